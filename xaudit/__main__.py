@@ -1,0 +1,3 @@
+from xaudit.cli import main
+
+main()

@@ -1,0 +1,8 @@
+"""The two ways in: `run` takes a config, and `evaluate` takes live objects."""
+
+# Importing a package of plugins registers them.
+from xaudit import datasets, methods, metrics, models  # noqa: F401
+from xaudit.api.configured import run
+from xaudit.api.live import evaluate
+
+__all__ = ["evaluate", "run"]

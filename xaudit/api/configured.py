@@ -1,0 +1,75 @@
+"""`xaudit.run`: the grid that a config describes."""
+
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+
+from xaudit.api.job import Job
+from xaudit.bench.config import Config, overridden, read_config
+from xaudit.bench.environment import choose_device, isolated
+from xaudit.bench.errors import blaming
+from xaudit.bench.parameters import validate
+from xaudit.bench.plugins import Plugin
+from xaudit.bench.registry import DATASETS, EXPLAINERS, METRICS, MODELS
+from xaudit.bench.run_folder import claim
+from xaudit.bench.sources import Workspace
+from xaudit.bench.store import cache_folder, open_store
+from xaudit.reports.result import Result
+
+
+def run(
+    config: str | PathLike[str] | Mapping[str, Any],
+    *,
+    out: str | PathLike[str] | None = None,
+    data: str | PathLike[str] | None = None,
+    overrides: Iterable[str] = (),
+    device: str | None = None,
+    cache: bool = True,
+    progress: bool = False,
+) -> Result:
+    """Cross a config's datasets, models, explainers and metrics.
+
+    Args:
+        config: a YAML file, or the same as a mapping.
+        out: the run folder to write, if any.
+        data: the folder that the config's paths start from; by default the config's own.
+        overrides: assignments such as "datasets.0.limit=8".
+        device: "cpu", "cuda" or "cuda:N"; by default a GPU if there is one.
+        cache: whether to read and write stored results.
+        progress: whether to show accuracy and progress on stderr.
+    """
+    if isinstance(config, Mapping):
+        name, base, fields = "config", Path(), config
+    else:
+        name, base, fields = str(config), Path(config).parent, read_config(Path(config))
+    base = base if data is None else Path(data)
+    fields = overridden(fields, overrides)
+    with blaming(name):
+        settings = validate(Config, fields)
+        explainers = EXPLAINERS.resolve(settings.explainers, base)
+        metrics = METRICS.resolve(settings.metrics, base)
+        datasets = DATASETS.resolve(settings.datasets, base)
+        models = MODELS.resolve(settings.models, base)
+    chosen_device = choose_device(device)
+    folder = None if out is None else claim(Path(out))
+    workspace = Workspace(settings.seed, cache_folder() if cache else None, base)
+
+    def load(kind: str, plugin: Plugin) -> Any:
+        with blaming(f"{kind} '{plugin.label}'"), isolated(settings.seed, chosen_device):
+            return plugin(workspace)
+
+    with open_store(workspace.cache) as store:
+        job = Job(
+            settings=settings,
+            explainers=explainers,
+            metrics=metrics,
+            datasets={plugin.label: load("dataset", plugin) for plugin in datasets},
+            models={plugin.label: load("model", plugin) for plugin in models},
+            device=chosen_device,
+            console=Console(stderr=True, quiet=not progress),
+            sources={"datasets": [d.entry for d in datasets], "models": [m.entry for m in models]},
+        )
+        return job.result(store, folder)

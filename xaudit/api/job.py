@@ -1,0 +1,103 @@
+"""What `run` and `evaluate` share: check everything, do the long work, and gather the result."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from rich.console import Console
+
+from xaudit.audit import experiment_cells
+from xaudit.bench.cells import grid
+from xaudit.bench.config import Settings
+from xaudit.bench.environment import hardware, isolated, versions
+from xaudit.bench.errors import InputError
+from xaudit.bench.manifest import Manifest
+from xaudit.bench.meter import Meter
+from xaudit.bench.pairing import Bench, Pairing
+from xaudit.bench.plugins import Explainer, Metric
+from xaudit.bench.run_folder import Run
+from xaudit.bench.runner import joined, work_through
+from xaudit.bench.scoresheet import Scoresheet
+from xaudit.bench.sources import Dataset, ModelSource
+from xaudit.bench.store import Store
+from xaudit.reports.result import Result
+from xaudit.reports.splits import check_splits
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    settings: Settings
+    explainers: list[Explainer]
+    metrics: list[Metric]
+    datasets: Mapping[str, Dataset]
+    models: Mapping[str, ModelSource]
+    device: torch.device
+    console: Console
+    sources: Mapping[str, Any]  # the resolved entries of datasets and models, for the manifest
+    targets: np.ndarray | None = None  # one for each sample, in place of `explain`
+    keep_all_maps: bool = False
+
+    def result(self, store: Store, out: Path | None) -> Result:
+        if not self.explainers:
+            raise InputError("explainers: list at least one")
+        bench = Bench(self.settings.seed, self.device, store, Meter())
+        start = time.perf_counter()
+        with isolated(bench.seed, bench.device):
+            sheets = [
+                self._scoresheet(Pairing((data_label, model_label), data, source, bench))
+                for data_label, data in self.datasets.items()
+                for model_label, source in self.models.items()
+            ]
+            check_splits(self.settings.by, [sheet.pairing.samples for sheet in sheets])
+            outcomes = [
+                work_through(sheet, self.console, self.settings.batch_size, self.keep_all_maps)
+                for sheet in sheets
+            ]
+        manifest = Manifest(
+            config=self._resolved_config(),
+            versions=versions(),
+            hardware=hardware(self.device),
+            model_rows=bench.meter.rows,
+            seconds=round(time.perf_counter() - start, 3),
+            pairings=[sheet.record() for sheet in sheets],
+        )
+        result = Result(Run(manifest, **joined(outcomes)), outcomes[0].maps)
+        if out is not None:
+            result.save(out)
+        return result
+
+    def _scoresheet(self, pairing: Pairing) -> Scoresheet:
+        self.console.print(_first_impression(pairing), markup=False, highlight=False)
+        questions = pairing.questions(
+            self.settings.explain if self.targets is None else self.targets
+        )
+        example, modality = pairing.case(questions[:1]), pairing.data.modality
+        explainers = [explainer.settled(modality) for explainer in self.explainers]
+        cells = grid(explainers, [metric.settled(modality) for metric in self.metrics], example)
+        cells += experiment_cells(self.settings.audit, cells, example, self.settings.seed)
+        return Scoresheet(pairing, questions, cells)
+
+    def _resolved_config(self) -> dict[str, Any]:
+        entries = {
+            "explainers": [explainer.entry for explainer in self.explainers],
+            "metrics": [metric.entry for metric in self.metrics],
+        }
+        return (
+            self.settings.model_dump(exclude={*entries, *self.sources})
+            | dict(self.sources)
+            | entries
+        )
+
+
+def _first_impression(pairing: Pairing) -> str:
+    """Shown before the long work, so that wrong preprocessing or class order stands out."""
+    line = f"{' × '.join(pairing.names)}: {len(pairing.samples)} samples"
+    if pairing.accuracy is not None:
+        return f"{line}, accuracy {pairing.accuracy:.3f}"
+    if pairing.data.labels:
+        return f"{line}; no accuracy, since the labels do not match the model's outputs (set `classes`)"
+    return line

@@ -1,0 +1,110 @@
+"""`xaudit.evaluate`: the same grid, on a model and inputs that are already in memory."""
+
+from collections.abc import Callable, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rich.console import Console
+
+from xaudit.api.job import Job
+from xaudit.bench.config import Settings
+from xaudit.bench.environment import choose_device
+from xaudit.bench.errors import InputError
+from xaudit.bench.parameters import validate
+from xaudit.bench.registry import EXPLAINERS, METRICS, Entry
+from xaudit.bench.run_folder import claim
+from xaudit.bench.sources import Outputs
+from xaudit.bench.store import cache_folder, open_store
+from xaudit.datasets.in_memory import in_memory
+from xaudit.methods.ready_made import ready_made
+from xaudit.models.live import device_of, live_model
+from xaudit.reports.result import Result
+
+
+def evaluate(
+    model: Callable[[Any], Any],
+    inputs: Any,
+    *,
+    explainers: Sequence[Entry] = (),
+    attributions: Mapping[str, Any] | None = None,
+    metrics: Sequence[Entry],
+    masks: Any = None,
+    targets: Any = None,
+    explain: int | str | Sequence[int | str] = "predicted",
+    labels: Any = None,
+    groups: Any = None,
+    subgroups: Mapping[str, Any] | None = None,
+    truth: Any = None,
+    classes: Sequence[str] | None = None,
+    outputs: Outputs | None = None,
+    threshold: float | None = None,
+    audit: bool | Sequence[str] = False,
+    by: str | Sequence[str] = (),
+    seed: int = 0,
+    batch_size: int | None = None,
+    device: str | None = None,
+    model_id: str | None = None,
+    out: str | PathLike[str] | None = None,
+    progress: bool = False,
+) -> Result:
+    """Score explanations of `model` on `inputs`. The model and the random state are left as found.
+
+    Args:
+        model: a torch module, or a function that takes a batch of the same type as `inputs`.
+        inputs: N×C×H×W, preprocessed as the model expects.
+        explainers: names, or mappings of `name`, `label`, `sweep` and parameters.
+        attributions: ready-made maps by label, each N×H×W or N×C×H×W.
+        metrics: entries, as for explainers.
+        masks: N×H×W, or several by region. A mask that is NaN counts as missing.
+        targets: the class to explain in each sample. It takes the place of `explain`.
+        explain: "predicted", "label", a class, or a list of these.
+        labels: each sample's class, as a number or a name.
+        groups: each sample's patient. Intervals then resample patients.
+        subgroups: further columns, such as site or sex, to split `by`.
+        truth: N×H×W true attributions, for the audit's `validity`.
+        classes: the names of the model's classes, in order.
+        outputs: what the model returns, where that cannot be seen.
+        threshold: the probability from which class 1 of two is predicted.
+        audit: the experiments to run on the metrics, or True for all.
+        by: columns of `result.samples` to split the saved report by.
+        seed: decides every random draw.
+        batch_size: the most samples to work on at once. It does not change the scores.
+        device: where to run; by default where the model is.
+        model_id: your name for these exact weights. Results are cached only if it is given.
+        out: the run folder to write, if any.
+        progress: whether to show accuracy and progress on stderr.
+    """
+    if targets is not None and np.ndim(targets := _on_cpu(targets)) == 0:
+        explain, targets = np.asarray(targets).item(), None
+    fields = {"explain": explain, "seed": seed, "audit": audit, "by": by, "batch_size": batch_size}
+    settings = validate(Settings, fields | {"explainers": explainers, "metrics": metrics})
+    named = EXPLAINERS.resolve(settings.explainers)
+    own = {str(label): maps for label, maps in (attributions or {}).items()}
+    if clashes := own.keys() & {explainer.label for explainer in named}:
+        raise InputError(f"attributions: an explainer already has the label '{min(clashes)}'")
+    maps = {ready_made(label).reads[0]: values for label, values in own.items()}
+    maps |= {} if truth is None else {"truth": truth}
+    columns = {**(subgroups or {}), "label": labels, "group": groups}
+    job = Job(
+        settings=settings,
+        explainers=named + [ready_made(label) for label in own],
+        metrics=METRICS.resolve(settings.metrics),
+        datasets={"inputs": in_memory(inputs, masks, maps, columns)},
+        models={
+            model_id or "model": live_model(model, inputs, model_id, outputs, classes, threshold)
+        },
+        device=choose_device(device or device_of(model, inputs)),
+        console=Console(stderr=True, quiet=not progress),
+        sources={},
+        targets=None if targets is None else np.asarray(targets),
+        keep_all_maps=True,
+    )
+    folder = None if out is None else claim(Path(out))
+    with open_store(cache_folder() if model_id else None) as store:
+        return job.result(store, folder)
+
+
+def _on_cpu(values: Any) -> Any:
+    return values.tolist() if hasattr(values, "tolist") else values

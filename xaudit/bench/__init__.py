@@ -1,0 +1,1 @@
+"""The machinery that every plugin stands on. It names no plugin."""

@@ -1,0 +1,182 @@
+"""A case: a model and a batch of samples, with all that has been worked out about them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from xaudit.bench.errors import Undefined
+from xaudit.bench.hashing import digest
+from xaudit.bench.meter import Cost
+from xaudit.bench.modalities import Modality
+from xaudit.bench.model import Model
+from xaudit.bench.plugins import Explainer
+from xaudit.bench.randomness import Streams
+from xaudit.bench.sources import Given
+
+T = TypeVar("T")
+P = ParamSpec("P")
+
+
+@dataclass(frozen=True)
+class Explanation:
+    values: Tensor  # B×features
+    explainer: Explainer
+
+    def __repr__(self) -> str:
+        # Probes are keyed by their arguments' reprs, and within a case the explainer says it all.
+        return self.explainer.key
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    model: Model
+    modality: Modality
+    inputs: Tensor
+    targets: Tensor
+    given: Given
+    random: Streams
+    keys: Sequence[str]  # for each sample, a hash of its content and the seed
+    derived: bool = False
+    _memo: dict[str, tuple[Any, Cost]] = field(default_factory=dict, init=False, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.inputs)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of one sample's attribution."""
+        return self.modality.feature_shape(self.inputs)
+
+    def read(self, kind: str, name: str | None = None) -> Tensor:
+        """Something that the dataset gave, such as a mask: by default the first of its kind."""
+        values = self.given[kind][name or next(iter(self.given[kind]))]
+        if values.isnan().any():
+            raise Undefined(f"the sample has no {kind.removesuffix('s')}")
+        return values
+
+    def explain(self, explainer: Explainer) -> Explanation:
+        def compute(case: Case) -> Tensor:
+            return explainer(case).detach().float().reshape(len(case), *case.shape)
+
+        def attribution(case: Case) -> Tensor:
+            # Maps are large: keep only those that the model alone can give back.
+            if explainer.sees_model and not case.derived:
+                return case.stored(explainer.key, compute, explainer.reads)
+            return compute(case)
+
+        values = self.remembered(explainer.key, attribution)
+        if not values.isfinite().all():
+            raise Undefined("the map holds NaN or infinity")
+        return Explanation(values, explainer)
+
+    def derive(
+        self,
+        how: str,
+        inputs: Tensor | None = None,
+        model: Model | None = None,
+        fresh_draws: bool = True,
+    ) -> "Case":
+        """The same targets on changed inputs or a changed model. `how` names the change in full."""
+        return replace(
+            self,
+            model=model or self.model,
+            inputs=self.inputs if inputs is None else inputs,
+            random=self.random.branch(how) if fresh_draws else self.random,
+            keys=[digest(key, how, fresh_draws) for key in self.keys],
+            derived=True,
+        )
+
+    def subset(self, rows: list[int]) -> "Case":
+        def select(case: Case) -> Case:
+            return replace(
+                case,
+                inputs=case.inputs[rows],
+                targets=case.targets[rows],
+                given={
+                    kind: {name: values[rows] for name, values in named.items()}
+                    for kind, named in case.given.items()
+                },
+                random=replace(case.random, keys=[case.random.keys[row] for row in rows]),
+                keys=[case.keys[row] for row in rows],
+            )
+
+        return self if len(rows) == len(self) else self.remembered(f"subset{rows}", select)
+
+    def remembered(self, what: str, compute: Callable[["Case"], T]) -> T:
+        """Compute once in the life of this case. A failure is remembered too."""
+        meter = self.model.meter
+        if what in self._memo:
+            meter.reuse(self._memo[what][1])
+        else:
+            start = meter.reading()
+            try:
+                self._memo[what] = compute(self), meter.reading() - start
+            except Exception as error:
+                self._memo[what] = error, meter.reading() - start
+        result = self._memo[what][0]
+        if isinstance(result, Exception):
+            raise result
+        return result
+
+    def stored(
+        self, what: str, compute: Callable[["Case"], Tensor], reads: Sequence[str] = ()
+    ) -> Tensor:
+        """Take each sample's result from the store, and compute only those that it lacks."""
+        meter, store = self.model.meter, self.model.store
+        what, keys = digest(self.model.key, what), self._store_keys(reads)
+        entries = store.get(what, keys)
+        meter.reuse(sum((entry.cost for entry in entries if entry), np.zeros(2)))
+        if missing := [row for row, entry in enumerate(entries) if entry is None]:
+            start = meter.reading()
+            values = compute(self.subset(missing)).cpu().numpy()
+            cost = (meter.reading() - start) / len(missing)
+            store.put(what, [keys[row] for row in missing], values, cost)
+            entries = store.get(what, keys)
+        stacked = np.stack([entry.value for entry in entries if entry])
+        return torch.from_numpy(stacked).to(self.inputs.device)
+
+    def _store_keys(self, reads: Sequence[str]) -> list[str]:
+        """For each sample, a hash of all that a result may have read from it."""
+
+        def hash_samples(case: Case) -> list[str]:
+            given = [item for kind in reads for item in case.given.get(kind, {}).items()]
+            names, targets = [name for name, _ in given], case.targets.tolist()
+            return [
+                digest(key, targets[row], names, *(values[row] for _, values in given))
+                for row, key in enumerate(case.keys)
+            ]
+
+        return self.remembered(f"keys{reads}", hash_samples)
+
+
+def probe(function: Callable[Concatenate[Case, P], T]) -> Callable[Concatenate[Case, P], T]:
+    """Work out `function` once for each case and arguments, however many plugins ask."""
+
+    @wraps(function)
+    def shared(case: Case, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        what = _call_name(function, args, kwargs)
+        return case.remembered(what, lambda case: function(case, *args, **kwargs))
+
+    return shared
+
+
+def stored_probe(
+    function: Callable[Concatenate[Case, P], Tensor],
+) -> Callable[Concatenate[Case, P], Tensor]:
+    """A probe that also lasts between runs. For results that are small and cost model calls."""
+
+    @wraps(function)
+    def kept(case: Case, /, *args: P.args, **kwargs: P.kwargs) -> Tensor:
+        what = _call_name(function, args, kwargs)
+        return case.stored(what, lambda case: function(case, *args, **kwargs))
+
+    return probe(kept)
+
+
+def _call_name(function: Callable[..., Any], args: object, kwargs: object) -> str:
+    return f"{function.__module__}.{function.__qualname__}{args}{kwargs}"

@@ -1,0 +1,100 @@
+"""A cell of the grid, and how it is scored on a case."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from torch import Tensor
+
+from xaudit.bench.case import Case
+from xaudit.bench.errors import InputError, Undefined, blaming, describe
+from xaudit.bench.plugins import Explainer, Metric
+
+FAILED = "failed: "
+
+
+@dataclass(frozen=True)
+class Cell:
+    explainer: Explainer
+    metric: Metric
+    skipped: str | None = None
+    # An audit's cells stay off the leaderboard. The variant names what they change, in full.
+    experiment: str = ""
+    variant: str = ""
+    perturb: Callable[[Case], Case] | None = None
+
+
+class Scored(NamedTuple):
+    scores: np.ndarray
+    notes: list[str]
+    curves: list[np.ndarray | None]
+
+
+def grid(explainers: list[Explainer], metrics: list[Metric], example: Case) -> list[Cell]:
+    """Cross explainers with metrics, marking the cells that cannot apply to cases like this."""
+    obstacles = {}
+    for kind, plugins in ("explainer", explainers), ("metric", metrics):
+        for plugin in plugins:
+            with blaming(f"{kind} '{plugin.label}'"):
+                obstacles[kind, plugin.label] = plugin.obstacle(example)
+
+    def obstacle(explainer: Explainer, metric: Metric) -> str | None:
+        if explainer.ready_made and metric.reexplains:
+            return "it needs an explainer, and these maps are ready-made"
+        return obstacles["explainer", explainer.label] or obstacles["metric", metric.label]
+
+    return [Cell(e, m, obstacle(e, m)) for e in explainers for m in metrics]
+
+
+def score(case: Case, cell: Cell) -> Scored:
+    """Score each sample. An exception is narrowed down to the samples that cause it."""
+    if cell.skipped:
+        return _unscored(len(case), f"skipped: {cell.skipped}")
+    try:
+        return _score_all(case, cell)
+    except InputError:
+        raise
+    except Exception as error:
+        if len(case) == 1:
+            return _unscored(1, _note(error, cell))
+    rows, half = list(range(len(case))), len(case) // 2
+    first, second = score(case.subset(rows[:half]), cell), score(case.subset(rows[half:]), cell)
+    return Scored(
+        np.concatenate([first.scores, second.scores]),
+        first.notes + second.notes,
+        first.curves + second.curves,
+    )
+
+
+def _score_all(case: Case, cell: Cell) -> Scored:
+    explainer, metric = cell.explainer, cell.metric
+
+    def compute(part: Case) -> Tensor:
+        part = cell.perturb(part) if cell.perturb else part
+        with part.model.meter.paused():  # the map's cost is not the metric's
+            explanation = part.explain(explainer)
+        return metric(part, explanation).double()
+
+    what = f"{metric.key} of {explainer.key} {cell.variant if cell.perturb else ''}"
+    values = case.stored(what, compute, explainer.reads + metric.reads)
+    scores = (metric.summarise(values) if metric.summarise else values).cpu().numpy()
+    defined = np.isfinite(scores)
+    curves: list[np.ndarray | None] = [None] * len(case)
+    if metric.summarise:
+        curves = [curve[~np.isnan(curve)] for curve in values.float().cpu().numpy()]
+    notes = np.where(defined, "", metric.undefined).tolist()
+    return Scored(np.where(defined, scores, np.nan), notes, curves)
+
+
+def _note(error: Exception, cell: Cell) -> str:
+    if isinstance(error, Undefined):
+        return str(error)
+    names = cell.metric.label, cell.explainer.label
+    logging.getLogger("xaudit").debug("%s of %s failed", *names, exc_info=error)
+    return FAILED + describe(error)
+
+
+def _unscored(count: int, note: str) -> Scored:
+    return Scored(np.full(count, np.nan), [note] * count, [None] * count)

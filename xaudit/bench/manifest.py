@@ -1,0 +1,61 @@
+"""manifest.json: what a run did, and all that is needed to read its scores."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+FORMAT = "xaudit run"
+FORMAT_VERSION = 1
+
+
+class PluginRecord(BaseModel):
+    name: str
+    version: int
+    summary: str
+    parameters: dict[str, Any]
+
+
+class ExplainerRecord(PluginRecord):
+    role: str
+    attacks: list[str]
+    sees_model: bool
+
+
+class MetricRecord(PluginRecord):
+    family: str
+    higher_is_better: bool
+    cost_rows: float | None = None  # to score one map of one sample, if nothing were shared
+    cost_seconds: float | None = None
+
+
+class Skip(BaseModel):
+    explainer: str
+    metric: str
+    reason: str
+
+
+class PairingRecord(BaseModel):
+    """One dataset under one model."""
+
+    dataset: str
+    model: str
+    data_hash: str
+    weights_hash: str | None
+    outputs: str
+    classes: list[str]
+    accuracy: float | None
+    explainers: dict[str, ExplainerRecord]
+    metrics: dict[str, MetricRecord]
+    skipped: list[Skip]
+    failures: list[str]
+
+
+class Manifest(BaseModel):
+    format: str = FORMAT
+    format_version: int = FORMAT_VERSION
+    config: dict[str, Any]
+    versions: dict[str, str]
+    hardware: dict[str, str | int]
+    model_rows: int
+    seconds: float
+    pairings: list[PairingRecord]

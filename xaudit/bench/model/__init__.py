@@ -1,0 +1,89 @@
+"""The model under test, behind one calling convention."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from xaudit.bench.hashing import digest
+from xaudit.bench.meter import Meter
+from xaudit.bench.model.copies import folded, private_copy
+from xaudit.bench.model.layers import Layer, tapped
+from xaudit.bench.model.survey import Survey
+from xaudit.bench.store import Store
+
+Network = Callable[[Tensor], Any]
+
+
+@dataclass(eq=False)
+class Model:
+    """Calls private copies of the user's network, which are made only when a call is needed."""
+
+    network: Callable[[], Network]
+    survey: Survey
+    key: str  # covers all that the outputs depend on
+    threshold: float | None  # the probability from which class 1 of two is predicted
+    device: torch.device
+    chunk: int  # rows for one call
+    meter: Meter
+    store: Store
+
+    def logits(self, inputs: Tensor) -> Tensor:
+        """B×classes. A single logit z becomes the two classes (−z, z)."""
+        return self._call(self._fast, inputs, self.survey.channels_last)
+
+    def target_logits(self, inputs: Tensor, targets: Tensor) -> Tensor:
+        return self.logits(inputs).gather(1, targets[:, None])[:, 0]
+
+    def probabilities(self, logits: Tensor) -> Tensor:
+        return self.survey.head.probabilities(logits)
+
+    def activations_and_gradient(
+        self, inputs: Tensor, targets: Tensor, layer_name: str | None
+    ) -> tuple[Tensor, Tensor]:
+        """A layer's activations and the gradient of the target's logit there, both B×C×h×w."""
+        layer: Layer | None = (
+            self.survey.layers[layer_name] if layer_name else self.survey.last_block
+        )
+        # Folding changes what a convolution puts out, so a named layer is read from the plain copy.
+        network = self._plain if layer_name else self._fast
+        assert layer is not None
+        assert isinstance(network, nn.Module)
+        with tapped(network, layer) as seen:
+            logits = self._call(network, inputs, self.survey.channels_last and not layer_name)
+        (gradient,) = torch.autograd.grad(logits.gather(1, targets[:, None]).sum(), seen[-1])
+        return layer.as_grid(seen[-1].detach()), layer.as_grid(gradient)
+
+    def altered(self, how: str, alter: Callable[[nn.Module], None]) -> "Model":
+        """A model whose weights `alter` has changed in place. `how` names the change in full."""
+
+        def network() -> Network:
+            copy = private_copy(self.network(), torch.device("cpu"))
+            assert isinstance(copy, nn.Module)
+            alter(copy)
+            return copy
+
+        return replace(self, network=network, key=digest(self.key, how))
+
+    def release(self) -> None:
+        """Free the copies until the next call."""
+        vars(self).pop("_plain", None)
+        vars(self).pop("_fast", None)
+
+    @cached_property
+    def _plain(self) -> Network:
+        return private_copy(self.network(), self.device)
+
+    @cached_property
+    def _fast(self) -> Network:
+        copy = private_copy(self.network(), self.device)
+        return folded(copy, self.survey.folds, self.survey.channels_last)
+
+    def _call(self, network: Network, inputs: Tensor, channels_last: bool) -> Tensor:
+        self.meter.rows += len(inputs)
+        # Always a copy, since a network may change its input in place.
+        layout = torch.channels_last if channels_last else torch.contiguous_format
+        return self.survey.head.logits(network, inputs.clone(memory_format=layout))

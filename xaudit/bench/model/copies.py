@@ -1,0 +1,50 @@
+"""Private copies of a network, so that the caller's is never touched."""
+
+import copy
+from collections.abc import Sequence
+from typing import TypeVar
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils import fuse_conv_bn_eval
+
+N = TypeVar("N")
+
+
+def private_copy(network: N, device: torch.device) -> N:
+    """A frozen float32 copy of a module in eval mode. A function is returned as it is."""
+    if not isinstance(network, nn.Module):
+        return network
+    # Deep copies refuse tensors inside a graph, such as activations that a module has kept.
+    detached = {
+        id(value): value.detach().clone()
+        for module in network.modules()
+        for value in vars(module).values()
+        if isinstance(value, Tensor) and not value.is_leaf
+    }
+    module = copy.deepcopy(network, detached)
+    module.eval().float().to(device)
+    for parameter in module.parameters():
+        parameter.detach_().grad = None
+    return module
+
+
+def can_fold(convolution: nn.Module, norm: nn.Module) -> bool:
+    """Subclasses may compute anything, so only exact types count, and timm's norm-and-act."""
+    plain_norm = type(norm) is nn.BatchNorm2d or type(norm).__name__ == "BatchNormAct2d"
+    return type(convolution) is nn.Conv2d and plain_norm and norm.running_mean is not None
+
+
+def folded(network: N, folds: Sequence[tuple[str, str]], channels_last: bool) -> N:
+    """Fold each named batch norm into the convolution before it, in place."""
+    if not isinstance(network, nn.Module):
+        return network
+    modules: dict = dict(network.named_modules())
+    for convolution, norm in folds:
+        network.set_submodule(convolution, fuse_conv_bn_eval(modules[convolution], modules[norm]))
+        network.set_submodule(norm, nn.Sequential(*modules[norm].children()))
+    for parameter in network.parameters():
+        parameter.detach_()
+        if channels_last and parameter.ndim == 4:
+            parameter.data = parameter.data.contiguous(memory_format=torch.channels_last)
+    return network

@@ -1,0 +1,118 @@
+"""What a network's outputs mean, so that nothing is squashed twice or not at all."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from pydantic import BaseModel
+from torch import Tensor
+from torch.overrides import TorchFunctionMode
+
+from xaudit.bench.errors import InputError
+from xaudit.bench.sources import Outputs
+
+_SQUASHES = {"softmax", "log_softmax", "sigmoid"}
+
+
+class Head(BaseModel):
+    outputs: Outputs
+    width: int
+    squash: str | None = None  # the network's last step, whose input is the true logits
+    squashed: bool = False  # it returns probabilities whose logits are out of sight
+
+    @property
+    def binary(self) -> bool:
+        return self.width == 1 and self.outputs != "value"
+
+    @property
+    def classes(self) -> int:
+        return 2 if self.binary else self.width
+
+    def logits(self, network: Callable[[Tensor], Any], inputs: Tensor) -> Tensor:
+        if self.squash:
+            logits = watch(network, inputs)[1][-1][1].reshape(len(inputs), -1)
+        else:
+            logits = as_matrix(network(inputs), inputs)
+        if self.squashed:
+            logits = logits.double()
+            tiny = torch.finfo(logits.dtype)
+            logits = logits.logit(tiny.eps) if self._independent else logits.clamp(tiny.tiny).log()
+        return torch.cat([-logits, logits], dim=1) if self.binary else logits
+
+    def probabilities(self, logits: Tensor) -> Tensor:
+        """In float64: a float32 sigmoid is exactly 1 from a logit of 17."""
+        if self.outputs == "value":
+            return logits.double()
+        return logits.double().sigmoid() if self._independent else logits.double().softmax(1)
+
+    @property
+    def _independent(self) -> bool:
+        return self.binary or self.outputs == "multilabel"
+
+
+def as_matrix(output: Any, inputs: Tensor) -> Tensor:
+    """B×outputs, from whatever a network returned."""
+    if isinstance(output, Mapping) and "logits" in output:
+        output = output["logits"]
+    if isinstance(output, tuple):
+        output = output[0]
+    if isinstance(output, np.ndarray):
+        output = torch.tensor(output)
+    if not isinstance(output, Tensor) or not output.is_floating_point():
+        found = getattr(output, "dtype", type(output).__name__)
+        raise InputError(f"it must return a score for each class as floats, but returned {found}")
+    if len(inputs) > 1 and (
+        len(output.squeeze().shape) > 2 or output.shape[:1] != inputs.shape[:1]
+    ):
+        raise InputError(f"it returned the shape {tuple(output.shape)} for {len(inputs)} inputs")
+    return output.reshape(len(inputs), -1).to(inputs.device)
+
+
+def watch(
+    network: Callable[[Tensor], Any], inputs: Tensor
+) -> tuple[Tensor, list[tuple[str, Tensor, Tensor]]]:
+    """The network's output, and the name, input and result of the last squash on the way."""
+    last = []
+
+    class Watcher(TorchFunctionMode):
+        def __torch_function__(
+            self, function: Any, types: Any, args: Any = (), kwargs: Any = None
+        ) -> Any:
+            result = function(*args, **(kwargs or {}))
+            if args and getattr(function, "__name__", "") in _SQUASHES:
+                last[:] = [(function.__name__, args[0], result)]
+            return result
+
+    with Watcher():
+        output = network(inputs)
+    return as_matrix(output, inputs), last
+
+
+def settle_head(
+    output: Tensor, squashes: list[tuple[str, Tensor, Tensor]], opaque: bool, stated: Outputs | None
+) -> Head:
+    """Decide what `output` is. An opaque network is one whose steps could not be watched."""
+    width = output.shape[1]
+    if stated in ("logits", "value"):
+        return Head(outputs=stated, width=width)
+    for name, _, result in squashes:
+        if torch.equal(result.flatten().to(output), output.flatten()):
+            several_sigmoids = name == "sigmoid" and width > 1
+            outputs: Outputs = "multilabel" if several_sigmoids else "probabilities"
+            return Head(outputs=outputs, width=width, squash=name)
+
+    bounded = bool(((output >= 0) & (output <= 1)).all())
+    sums_to_one = width > 1 and bounded and bool((output.sum(1) - 1).abs().max() < 1e-4)
+    if stated == "multilabel":
+        return Head(outputs=stated, width=width, squashed=opaque and bounded)
+    if stated == "probabilities" and not (bounded if width == 1 else sums_to_one):
+        raise InputError("outputs: its outputs are not probabilities of exclusive classes")
+    if stated == "probabilities" or sums_to_one:
+        return Head(outputs="probabilities", width=width, squashed=True)
+    if opaque and bounded:
+        raise InputError(
+            "its outputs lie in [0, 1] and could be logits or probabilities: set `outputs` to "
+            "logits, probabilities, multilabel or value"
+        )
+    return Head(outputs="logits", width=width)

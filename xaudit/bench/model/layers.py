@@ -1,0 +1,124 @@
+"""Finding the layers whose activations lie on a grid over the image, and reading them."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from math import log
+from typing import Any, Literal, NamedTuple
+
+from pydantic import BaseModel
+from torch import Tensor, nn
+
+_MOST_EXTRA_TOKENS = 8  # class, distillation and register tokens
+_RESAMPLERS = (nn.AdaptiveAvgPool2d, nn.AdaptiveMaxPool2d)
+
+
+class Call(NamedTuple):
+    name: str
+    module: nn.Module
+    input: Any
+    output: Any
+
+
+class Layer(BaseModel):
+    name: str
+    layout: Literal["channels_first", "channels_last", "tokens"]
+    grid: tuple[int, int]
+    at_input: bool = False
+
+    def as_grid(self, values: Tensor) -> Tensor:
+        """B×C×h×w."""
+        if self.layout == "tokens":
+            values = values[:, -self.grid[0] * self.grid[1] :].unflatten(1, self.grid)
+        return values if self.layout == "channels_first" else values.permute(0, 3, 1, 2)
+
+
+@contextmanager
+def traced(network: object) -> Iterator[list[Call]]:
+    """Record every submodule's call, in the order that they finish."""
+    calls: list[Call] = []
+    names = {}
+
+    def record(module: nn.Module, inputs: Any, output: Any) -> None:
+        calls.append(Call(names[module], module, _first(inputs), _first(output)))
+
+    with ExitStack() as hooks:
+        for name, module in network.named_modules() if isinstance(network, nn.Module) else ():
+            if name and not hasattr(module, "original_name"):  # TorchScript takes no hooks
+                names[module] = name
+                hooks.enter_context(module.register_forward_hook(record))
+        yield calls
+
+
+def spatial_layers(calls: Sequence[Call], inputs: Tensor) -> dict[str, Layer]:
+    """The layers that put out a grid or a token for each patch, in the order that they finish."""
+    layers: dict[str, Layer] = {}
+    patches = None
+    for name, module, _, output in calls:
+        if not isinstance(output, Tensor) or output.shape[:1] != inputs.shape[:1]:
+            continue
+        layer = None
+        if output.ndim == 4:
+            layer = _grid_layer(name, output, inputs)
+        elif output.ndim == 3 and patches:
+            extra_tokens = output.shape[1] - patches[0] * patches[1]
+            if 0 <= extra_tokens <= _MOST_EXTRA_TOKENS:
+                layer = Layer(name=name, layout="tokens", grid=patches)
+        layers.pop(name, None)  # a module that runs twice is read at its last call
+        if layer:
+            layers[name] = layer
+            patches = layer.grid if isinstance(module, nn.Conv2d) else patches
+    return layers
+
+
+def last_block(layers: dict[str, Layer], calls: Sequence[Call]) -> Layer | None:
+    """Where a CAM reads by default."""
+    for name, module, _, output in reversed(calls):
+        layer = layers.get(name)
+        if layer is None or isinstance(module, _RESAMPLERS):
+            continue
+        if layer.layout != "tokens":
+            return layer
+        if _is_repeated_block(name, module):
+            # After the last block only the class token matters, so patches get no gradient there.
+            has_class_token = output.shape[1] > layer.grid[0] * layer.grid[1]
+            return layer.model_copy(update={"at_input": has_class_token})
+    return None
+
+
+@contextmanager
+def tapped(network: nn.Module, layer: Layer) -> Iterator[list[Tensor]]:
+    """Collect the layer's activations as leaves, so that no graph is built before them."""
+    seen: list[Tensor] = []
+
+    def tap(module: nn.Module, *inputs_and_output: Any) -> Any:
+        passing = inputs_and_output[-1]
+        seen.append(_first(passing).detach().requires_grad_())
+        onward = seen[-1].clone()  # an in-place ReLU may follow
+        return (onward, *passing[1:]) if isinstance(passing, tuple) else onward
+
+    module = network.get_submodule(layer.name)
+    hook = module.register_forward_pre_hook if layer.at_input else module.register_forward_hook
+    with hook(tap):
+        yield seen
+
+
+def _first(value: Any) -> Any:
+    return value[0] if isinstance(value, tuple) and value else value
+
+
+def _is_repeated_block(name: str, module: nn.Module) -> bool:
+    return name[-1].isdigit() and any(module.children())
+
+
+def _grid_layer(name: str, output: Tensor, inputs: Tensor) -> Layer | None:
+    def has_the_images_shape(height: int, width: int) -> bool:
+        return abs(log(height / width * inputs.shape[3] / inputs.shape[2])) < log(2.01)
+
+    _, first, second, third = output.shape
+    if second * third == 1:
+        return None
+    if has_the_images_shape(second, third):
+        return Layer(name=name, layout="channels_first", grid=(second, third))
+    if first * second > 1 and has_the_images_shape(first, second):
+        return Layer(name=name, layout="channels_last", grid=(first, second))
+    return None

@@ -1,0 +1,84 @@
+"""Types for plugins' parameters, and their validation with messages for people."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+)
+
+from xaudit.bench.errors import InputError, unknown
+
+
+class Schema(BaseModel):
+    """Settings that refuse unknown keys."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False
+    )
+
+
+def _existing(path: Path, info: ValidationInfo) -> Path:
+    path = ((info.context or Path()) / path.expanduser()).resolve()
+    if not path.exists():
+        raise ValueError(f"{path} does not exist")
+    return path
+
+
+def _not_a_truth_value(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError(f"a number is needed, not {value}")
+    return value
+
+
+Count = Annotated[int, Field(ge=1), BeforeValidator(_not_a_truth_value)]
+Several = Annotated[int, Field(ge=2)]
+Share = Annotated[float, Field(gt=0, lt=1)]
+Positive = Annotated[float, Field(gt=0)]
+ExistingPath = Annotated[Path, AfterValidator(_existing)]
+Fill = Literal["zero", "blur", "mean"]
+Unit = Literal["feature", "superpixel"]
+
+
+class ByModality(str):
+    """A default that is left to the modality: the name of its attribute that holds the value."""
+
+
+BLANK_FILL: Any = ByModality("blank_fill")
+START_FILL: Any = ByModality("start_fill")
+
+S = TypeVar("S", bound=BaseModel)
+
+
+def validate(schema: type[S], values: Mapping[str, Any], base: Path = Path()) -> S:
+    """Check `values` against `schema`, taking paths as relative to `base`."""
+    for key in values:
+        if key not in schema.model_fields:
+            raise InputError(unknown("key", key, schema.model_fields))
+    try:
+        return schema.model_validate(values, context=base)
+    except ValidationError as error:
+        # A union fails once for each of its members; the one that got furthest says the most.
+        problems = error.errors()
+        problem = next((p for p in problems if not p["type"].endswith("_type")), problems[0])
+        raise InputError(f"{problem['loc'][0]}: {_cause(problem)}") from error
+
+
+def _cause(problem: Mapping[str, Any]) -> str:
+    match problem["type"]:
+        case "missing":
+            return "this key is required"
+        case "literal_error":
+            choices = re.findall(r"'([^']*)'", problem["ctx"]["expected"])
+            return unknown("value", problem["input"], choices)
+        case "value_error":
+            return str(problem["ctx"]["error"])
+    return f"{problem['msg'][0].lower()}{problem['msg'][1:]}, but got {problem['input']!r}"

@@ -1,0 +1,1 @@
+"""Probes: model calls and groundwork that several plugins share through a case."""

@@ -1,0 +1,28 @@
+"""Nearby inputs. Each neighbour is itself a case, so its probes are shared too."""
+
+from torch import Tensor
+
+from xaudit.bench.case import Case, probe
+from xaudit.bench.maths import value_range
+
+
+@probe
+def noisy_neighbor(case: Case, number: int, radius: float, reuse_draws: bool) -> Case:
+    """The inputs plus uniform noise of up to `radius` times their range."""
+    noise = 2 * case.random.uniform(f"noise {number}", *case.inputs.shape[1:]) - 1
+    inputs = case.inputs + radius * value_range(case.inputs) * noise
+    return case.derive(f"noise {number} of {radius}", inputs, fresh_draws=not reuse_draws)
+
+
+@probe
+def nudged_neighbor(case: Case, number: int, reuse_draws: bool) -> tuple[Case, Tensor]:
+    """The inputs a little moved, and B×F positions of the original features in them."""
+    how = f"nudge {number}"
+    nudge = case.modality.nudge(case.inputs, case.random.branch(how))
+    return case.derive(how, nudge.inputs, fresh_draws=not reuse_draws), nudge.positions
+
+
+@probe
+def twin(case: Case, number: int) -> Case:
+    """The same inputs, with other random draws."""
+    return case.derive(f"twin {number}")

@@ -1,0 +1,44 @@
+"""The order in which an explanation ranks features, or groups of them."""
+
+from math import prod
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from xaudit.bench.case import Case, Explanation, probe
+from xaudit.bench.maths import places
+from xaudit.bench.parameters import Unit
+
+SUPERPIXELS = 50
+
+
+class Ordering(NamedTuple):
+    places: Tensor  # B×features: the place of each feature's unit, from 0 for the most relevant
+    units: Tensor  # B: how many units each sample has
+
+
+@probe
+def segments(case: Case, count: int) -> Tensor:
+    """B×F: each feature's segment."""
+    return case.modality.segments(case.inputs, count).flatten(1)
+
+
+@probe
+def tie_order(case: Case) -> Tensor:
+    """B×F: a random order, new for each input, so that ties favour no part of it."""
+    return case.random.permutation("ties", prod(case.shape))
+
+
+@probe
+def ordering(case: Case, explanation: Explanation, unit: Unit) -> Ordering:
+    values = explanation.values.flatten(1)
+    if unit == "feature":
+        ranked = places(values, tie_order(case))
+    else:
+        groups = segments(case, SUPERPIXELS)
+        # A slot for each feature, so that ties break the same way in any batch.
+        means = torch.full_like(values, -torch.inf, dtype=torch.float64)
+        means.scatter_reduce_(1, groups, values.double(), "mean", include_self=False)
+        ranked = places(means, tie_order(case)).gather(1, groups)
+    return Ordering(ranked.view_as(explanation.values), ranked.amax(1) + 1)

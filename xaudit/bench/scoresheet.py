@@ -1,0 +1,108 @@
+"""The scores of one pairing, filled in batch by batch."""
+
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic_core import to_jsonable_python
+
+from xaudit.bench.case import Case
+from xaudit.bench.cells import FAILED, Cell, score
+from xaudit.bench.manifest import ExplainerRecord, MetricRecord, PairingRecord, Skip
+from xaudit.bench.pairing import Pairing
+from xaudit.bench.plugins import Plugin
+from xaudit.bench.run_folder import SAMPLE
+
+
+class Scoresheet:
+    def __init__(self, pairing: Pairing, questions: np.ndarray, cells: list[Cell]) -> None:
+        self.pairing, self.questions, self.cells = pairing, questions, cells
+        self.listed = [cell for cell in cells if not cell.experiment]
+        self.explainers = {cell.explainer.label: cell.explainer for cell in self.listed}
+        self.metrics = {cell.metric.label: cell.metric for cell in self.listed}
+        shape = len(questions), len(cells)
+        self._scores = np.full(shape, np.nan)
+        self._notes = np.full(shape, "", dtype=object)
+        self._curves = np.full(shape, None, dtype=object)
+        self._costs = np.zeros((len(cells), 2))
+
+    def fill(self, rows: range, case: Case) -> None:
+        meter = case.model.meter
+        for column, cell in enumerate(self.cells):
+            start = meter.reading()
+            scores, notes, curves = score(case, cell)
+            self._costs[column] += meter.reading() - start
+            self._scores[rows, column], self._notes[rows, column] = scores, notes
+            if not cell.experiment:
+                self._curves[rows, column] = np.fromiter(curves, object, len(rows))
+
+    def oriented(self, rows: range) -> np.ndarray:
+        """rows×explainers×metrics, with higher meaning better."""
+        signs = [1 if metric.higher_is_better else -1 for metric in self.metrics.values()]
+        listed = self._scores[rows, : len(self.listed)]
+        return listed.reshape(len(rows), len(self.explainers), len(self.metrics)) * signs
+
+    def keys(self) -> pd.DataFrame:
+        """The dataset, model, sample and target of each question."""
+        keys = self.pairing.samples[SAMPLE].iloc[self.questions[:, 0]].reset_index(drop=True)
+        return keys.assign(target=self.questions[:, 1])
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        columns = pd.DataFrame(
+            [(c.experiment, c.variant, c.explainer.label, c.metric.label) for c in self.cells],
+            columns=["experiment", "variant", "explainer", "metric"],
+        )
+        table = self.keys().merge(columns, how="cross")
+        listed = table["experiment"] == ""
+        scored = table.assign(score=self._scores.ravel(), note=self._notes.ravel().tolist())
+        curves = table.assign(curve=self._curves.ravel()).dropna(subset="curve")
+        return {
+            "scores": scored[listed].drop(columns=["experiment", "variant"]),
+            "curves": curves.drop(columns=["experiment", "variant"]),
+            "experiments": scored[~listed],
+        }
+
+    def record(self) -> PairingRecord:
+        pairing = self.pairing
+        return PairingRecord(
+            dataset=pairing.names[0],
+            model=pairing.names[1],
+            data_hash=pairing.data_hash,
+            weights_hash=pairing.source.fingerprint,
+            outputs=pairing.model.survey.head.outputs,
+            classes=pairing.classes,
+            accuracy=pairing.accuracy,
+            explainers={k: ExplainerRecord(**_traits(e)) for k, e in self.explainers.items()},
+            metrics={
+                k: MetricRecord(**_traits(m), **self._cost(k)) for k, m in self.metrics.items()
+            },
+            skipped=[
+                Skip(explainer=cell.explainer.label, metric=cell.metric.label, reason=cell.skipped)
+                for cell in self.listed
+                if cell.skipped
+            ],
+            failures=[
+                f"{cell.metric.label} of {cell.explainer.label} {note}"
+                for cell, notes in zip(self.cells, self._notes.T, strict=True)
+                for note in sorted(set(notes))
+                if note.startswith(FAILED)
+            ],
+        )
+
+    def _cost(self, metric: str) -> dict[str, float]:
+        """The mean cost of one score, over the methods: controls cost nothing to explain again."""
+        columns = [
+            column
+            for column, cell in enumerate(self.listed)
+            if cell.metric.label == metric and cell.explainer.role == "method" and not cell.skipped
+        ]
+        if not columns:
+            return {}
+        rows, seconds = self._costs[columns].mean(0) / len(self.questions)
+        return {"cost_rows": round(rows, 1), "cost_seconds": seconds}
+
+
+def _traits(plugin: Plugin) -> dict[str, Any]:
+    traits = {field.name: getattr(plugin, field.name) for field in fields(plugin)}
+    return traits | {"summary": plugin.summary, "parameters": to_jsonable_python(plugin.parameters)}

@@ -1,0 +1,96 @@
+"""A CSV manifest: which images to read, with their labels, patients, boxes and subgroups."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+from unicodedata import normalize
+
+import pandas as pd
+
+from xaudit.bench.errors import InputError, blaming, some
+from xaudit.datasets.delimited import read_delimited
+
+FILE = (
+    "file",
+    "path",
+    "filename",
+    "file_name",
+    "filepath",
+    "file_path",
+    "image",
+    "image_path",
+    "image_id",
+)
+LABEL = ("label", "class", "target")
+PATIENT = ("patient", "patient_id", "patientid", "group")
+CORNERS = ["x0", "y0", "x1", "y1"]
+
+Box = tuple[float, ...]
+
+
+class Listing(NamedTuple):
+    samples: pd.DataFrame
+    boxes: dict[str, list[Box]]
+
+
+def read_manifest(path: Path, root: Path, files: Sequence[str]) -> Listing:
+    """`files` are the images under `root`. An image with several boxes has a row for each."""
+    table = read_delimited(path, FILE)
+    for name, synonyms in ("sample", FILE), ("label", LABEL), ("group", PATIENT):
+        if column := next((synonym for synonym in synonyms if synonym in table), None):
+            table = table.rename(columns={name: f"manifest_{name}"} | {column: name})
+    with blaming(path):
+        if table.empty:
+            raise InputError("it lists no images")
+        table["sample"] = _located(table["sample"], root, files)
+        if "label" in table:
+            table["label"] = table["label"].map(_whole_number, na_action="ignore")
+        boxes = _boxes(table) if set(CORNERS) <= set(table) else {}
+        samples = table.drop(columns=CORNERS, errors="ignore")
+        for column in {"label", "group"} & set(samples):
+            if (differ := samples.groupby("sample")[column].nunique() > 1).any():
+                raise InputError(f"the rows for {differ.idxmax()} disagree on its {column}")
+    return Listing(samples.groupby("sample", sort=False, as_index=False).first(), boxes)
+
+
+def _located(cells: pd.Series, root: Path, files: Sequence[str]) -> list[str]:
+    """The file for each cell: its path under the root, or a name that only one file has."""
+    exact = {normalize("NFC", file): file for file in files}
+    by_name = defaultdict(set)
+    for name, file in exact.items():
+        path = PurePosixPath(name)
+        for key in path.name, path.stem, str(path.with_suffix("")), f"{root.name}/{name}":
+            by_name[key].add(file)
+    located = []
+    for line, cell in cells.items():
+        if pd.isna(cell):
+            raise InputError(f"line {line} names no file")
+        path = PurePosixPath(normalize("NFC", cell.replace("\\", "/")))
+        name = str(path).removeprefix(f"{root.as_posix()}/")
+        matches = {exact[name]} if name in exact else by_name[name]
+        if not matches:
+            raise InputError(f"line {line}: there is no image '{cell}' under {root}")
+        if len(matches) > 1:
+            raise InputError(f"line {line}: '{cell}' could be any of {some(sorted(matches))}")
+        located.extend(matches)
+    return located
+
+
+def _whole_number(label: str) -> str:
+    """Undo the 1.0 that spreadsheets and pandas make of the label 1."""
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", label)
+
+
+def _boxes(table: pd.DataFrame) -> dict[str, list[Box]]:
+    boxes = defaultdict(list)
+    for line, sample, *cells in table.dropna(subset=CORNERS, how="all")[
+        ["sample", *CORNERS]
+    ].itertuples():
+        with blaming(f"line {line}: a box is four numbers", ValueError):
+            x0, y0, x1, y1 = (float(str(cell).replace(",", ".")) for cell in cells)
+        if not (x0 <= x1 and y0 <= y1):
+            raise InputError(f"line {line}: a box needs x0 ≤ x1 and y0 ≤ y1")
+        boxes[sample].append((x0, y0, x1, y1))
+    return dict(boxes)

@@ -1,0 +1,20 @@
+"""Choosing a seeded part of a dataset."""
+
+import pandas as pd
+
+from xaudit.bench.hashing import digest
+
+
+def limited(samples: pd.DataFrame, limit: int | None, seed: int) -> pd.DataFrame:
+    """`limit` samples in their first order, with each label in proportion.
+
+    A larger limit keeps the samples of a smaller one, so their stored scores still serve.
+    """
+    if limit is None or limit >= len(samples):
+        return samples
+    lottery = samples["sample"].map(lambda name: digest(seed, name))
+    shuffled = samples.loc[lottery.sort_values().index]
+    labels = shuffled.groupby(shuffled.get("label", lambda _: 0), dropna=False)["sample"]
+    # Spread each label evenly over [0, 1]; then any first part holds the labels in proportion.
+    position = (labels.cumcount() + 0.5) / labels.transform("size")
+    return samples.loc[position.sort_values(kind="stable").index[:limit].sort_values()]

@@ -1,0 +1,79 @@
+"""How far a map moves under faint noise. Maps are standardised, so neither units nor offset win."""
+
+from functools import partial
+from math import inf
+
+import torch
+from torch import Tensor
+
+from xaudit.bench.case import Case, Explanation
+from xaudit.bench.maths import standardised
+from xaudit.bench.parameters import Count, Positive
+from xaudit.bench.probes.neighbors import noisy_neighbor
+from xaudit.bench.registry import metric
+
+sensitivity = partial(
+    metric,
+    family="stability",
+    higher_is_better=False,
+    ignores=("scale", "offset"),
+    undefined="the map is flat",
+    reexplains=True,
+    alternatives={"radius": (0.01, 0.05), "reuse_draws": (False, True)},
+)
+
+
+@sensitivity(bounds=(0, 2))
+def max_sensitivity(
+    case: Case,
+    explanation: Explanation,
+    *,
+    neighbors: Count = 10,
+    radius: Positive = 0.02,
+    reuse_draws: bool = False,
+) -> Tensor:
+    """The largest change in the map under faint noise, relative to its norm (Yeh et al., 2019)."""
+    change, _ = _movements(case, explanation, neighbors, radius, reuse_draws)
+    return change.amax(0) / explanation.values[0].numel() ** 0.5
+
+
+@sensitivity(bounds=(0, 2))
+def avg_sensitivity(
+    case: Case,
+    explanation: Explanation,
+    *,
+    neighbors: Count = 10,
+    radius: Positive = 0.02,
+    reuse_draws: bool = False,
+) -> Tensor:
+    """The mean change in the map under faint noise, relative to its norm (Bhatt et al., 2020)."""
+    change, _ = _movements(case, explanation, neighbors, radius, reuse_draws)
+    return change.mean(0) / explanation.values[0].numel() ** 0.5
+
+
+@sensitivity(bounds=(0, inf))
+def local_lipschitz(
+    case: Case,
+    explanation: Explanation,
+    *,
+    neighbors: Count = 10,
+    radius: Positive = 0.02,
+    reuse_draws: bool = False,
+) -> Tensor:
+    """The largest ratio of the map's change to the input's (Alvarez-Melis and Jaakkola, 2018)."""
+    change, distance = _movements(case, explanation, neighbors, radius, reuse_draws)
+    return (change / distance).amax(0)
+
+
+def _movements(
+    case: Case, explanation: Explanation, neighbors: int, radius: float, reuse_draws: bool
+) -> tuple[Tensor, Tensor]:
+    """neighbors×B Euclidean distances: between standardised maps, and between inputs."""
+    values = standardised(explanation.values.flatten(1))
+    changes, distances = [], []
+    for number in range(neighbors):
+        neighbor = noisy_neighbor(case, number, radius, reuse_draws)
+        other = standardised(neighbor.explain(explanation.explainer).values.flatten(1))
+        changes.append((values - other).norm(dim=1))
+        distances.append((case.inputs - neighbor.inputs).flatten(1).double().norm(dim=1))
+    return torch.stack(changes), torch.stack(distances)

@@ -1,0 +1,65 @@
+"""Loading weights, without running any code that a file holds."""
+
+import pickle
+from collections.abc import Mapping
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file
+from torch import Tensor, nn
+
+from xaudit.bench.errors import InputError, blaming, some
+
+_WRAPPERS = ("state_dict", "model_state_dict", "model")
+
+
+def load_checkpoint(network: object, path: Path) -> None:
+    with blaming(f"checkpoint {path}", Exception):
+        if not isinstance(network, nn.Module):
+            raise InputError("only a torch module can take one")
+        wanted = network.state_dict()
+        weights = _without_prefix(_read(path), wanted)
+        missing = [k for k in wanted if k not in weights and not k.endswith("num_batches_tracked")]
+        misfits = {
+            "it lacks": missing,
+            "the model has no": [key for key in weights if key not in wanted],
+            "the shapes differ at": [
+                f"{key} ({list(value.shape)} in the file, {list(wanted[key].shape)} in the model)"
+                for key, value in weights.items()
+                if key in wanted and value.shape != wanted[key].shape
+            ],
+        }
+        if problems := [f"{what} {some(keys, 2)}" for what, keys in misfits.items() if keys]:
+            raise InputError(f"it does not fit the model: {'; '.join(problems)}")
+        network.load_state_dict(weights, strict=False)
+
+
+def _read(path: Path) -> Mapping[str, Tensor]:
+    if path.suffix.lower() == ".safetensors":
+        return load_file(path)
+    try:
+        weights = torch.load(path, map_location="cpu", weights_only=True)
+    except pickle.UnpicklingError as error:
+        raise InputError(
+            "it is not a file of plain weights; save the model's state_dict"
+        ) from error
+    if isinstance(weights, Mapping):
+        weights = next((weights[key] for key in _WRAPPERS if key in weights), weights)
+    if not isinstance(weights, Mapping) or not all(isinstance(v, Tensor) for v in weights.values()):
+        raise InputError("it holds no state_dict")
+    return weights
+
+
+def _without_prefix(
+    weights: Mapping[str, Tensor], wanted: Mapping[str, Tensor]
+) -> Mapping[str, Tensor]:
+    """Drop what DataParallel, Lightning or torch.compile put before every name."""
+    first = next(iter(wanted), "")
+    prefixes = sorted((key.removesuffix(first) for key in weights if key.endswith(first)), key=len)
+    for prefix in prefixes:
+        inner = {
+            key.removeprefix(prefix): v for key, v in weights.items() if key.startswith(prefix)
+        }
+        if inner.keys() <= wanted.keys():
+            return inner
+    return weights

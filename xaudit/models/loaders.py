@@ -1,0 +1,85 @@
+"""Models from timm, from torchvision and from the user's own code."""
+
+from typing import Any
+
+from xaudit.bench.errors import InputError, blaming, unknown
+from xaudit.bench.parameters import Count
+from xaudit.bench.registry import model
+from xaudit.bench.sources import ModelSource, Workspace
+from xaudit.bench.user_code import Code
+from xaudit.models.options import Options, assemble
+from xaudit.models.preprocessing import Recipe
+
+_NEW_HEAD = "num_classes: the pretrained model has {}, so another head needs a `checkpoint`"
+
+
+@model("timm")
+def timm_model(
+    workspace: Workspace,
+    *,
+    arch: str,
+    num_classes: Count | None = None,
+    in_chans: Count = 3,
+    pretrained: bool = True,
+    **options: Options,
+) -> ModelSource:
+    """Any timm architecture, with its published weights or a `checkpoint`."""
+    import timm
+    from torchvision.transforms import Compose
+
+    if ":" not in arch and not timm.is_model(arch):
+        raise InputError(f"arch: {unknown('timm model', arch, timm.list_models())}")
+    pretrained = pretrained and not options["checkpoint"]
+    with blaming(f"arch '{arch}'", Exception):
+        network = timm.create_model(arch, pretrained, num_classes=num_classes, in_chans=in_chans)
+    published = timm.data.resolve_model_data_config(network)
+    head = vars(network)["pretrained_cfg"]["num_classes"]
+    if pretrained and num_classes not in (None, head):
+        raise InputError(_NEW_HEAD.format(head))
+    geometry = Compose(timm.data.create_transform(**published).transforms[:-2])
+    return assemble(network, options, Recipe(geometry, published["mean"], published["std"]))
+
+
+@model("torchvision")
+def torchvision_model(
+    workspace: Workspace,
+    *,
+    arch: str,
+    num_classes: Count = 1000,
+    weights: str = "DEFAULT",
+    pretrained: bool = True,
+    **options: Options,
+) -> ModelSource:
+    """Any torchvision classifier, with its published `weights` or a `checkpoint`."""
+    from torchvision import models
+    from torchvision.transforms import CenterCrop, Compose, Resize
+
+    if arch not in (known := models.list_models(models)):
+        raise InputError(f"arch: {unknown('torchvision model', arch, known)}")
+    if weights not in (releases := models.get_model_weights(arch).__members__):
+        raise InputError(f"weights: {unknown('weights', weights, releases)}")
+    pretrained = pretrained and not options["checkpoint"]
+    if pretrained and num_classes != 1000:
+        raise InputError(_NEW_HEAD.format(1000))
+    with blaming(f"arch '{arch}'", Exception):
+        release = releases[weights] if pretrained else None
+        network = models.get_model(arch, weights=release, num_classes=num_classes)
+    own = releases[weights].transforms()
+    geometry = Compose([Resize(own.resize_size, own.interpolation), CenterCrop(own.crop_size)])
+    return assemble(network, options, Recipe(geometry, own.mean, own.std))
+
+
+@model("python")
+def python_model(
+    workspace: Workspace,
+    *,
+    factory: Code,
+    arguments: dict[str, Any] | None = None,
+    **options: Options,
+) -> ModelSource:
+    """Whatever a `factory` of your own returns: a torch module or a predict function."""
+    with factory.loaded() as (build, files):
+        network = build(**arguments or {})
+        if not callable(network):
+            raise InputError(f"it must return a module or a function, not {type(network).__name__}")
+    return assemble(network, options, code=files)

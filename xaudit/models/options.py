@@ -1,0 +1,65 @@
+"""The settings that every image model takes, and the model that they make of a network."""
+
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
+from torch import nn
+
+from xaudit.bench.errors import InputError
+from xaudit.bench.parameters import Count, ExistingPath, Positive, Schema, Share
+from xaudit.bench.sources import ModelSource, Outputs
+from xaudit.bench.user_code import Code
+from xaudit.models.checkpoints import load_checkpoint
+from xaudit.models.fingerprints import fingerprint
+from xaudit.models.preprocessing import Recipe, checked, standard
+
+_one_or_many = BeforeValidator(lambda value: [value] if isinstance(value, int | float) else value)
+
+
+class ImageModel(Schema):
+    checkpoint: ExistingPath | None = None
+    size: Count | tuple[Count, Count] | None = None
+    mean: Annotated[list[float], _one_or_many] | None = None
+    std: Annotated[list[Positive], _one_or_many] | None = None
+    transform: Code | None = None
+    classes: list[str] | None = None
+    outputs: Outputs | None = None
+    threshold: Share | None = None
+
+
+Options = Annotated[Any, ImageModel]
+
+
+def assemble(
+    network: Callable[..., Any],
+    settings: dict[str, Any],
+    recipe: Recipe | None = None,
+    code: Collection[Path] = (),
+) -> ModelSource:
+    """`recipe` is the preprocessing that the model brings, and `code` the user's files behind it."""
+    options = ImageModel.model_construct(**settings)
+    if options.checkpoint:
+        load_checkpoint(network, options.checkpoint)
+    channels = _channels(network)
+    if options.transform:
+        if options.size or options.mean or options.std:
+            raise InputError("transform: it does all the preprocessing, so drop size, mean and std")
+        with options.transform.loaded() as (transform, _):
+            preprocess = checked(transform, channels)
+    else:
+        preprocess = standard(recipe or Recipe(), options.size, options.mean, options.std, channels)
+    return ModelSource(
+        network,
+        fingerprint(network, code) if isinstance(network, nn.Module) else None,
+        preprocess,
+        options.outputs,
+        options.classes,
+        options.threshold,
+    )
+
+
+def _channels(network: object) -> int | None:
+    modules = network.modules() if isinstance(network, nn.Module) else []
+    return next((each.in_channels for each in modules if isinstance(each, nn.Conv2d)), None)

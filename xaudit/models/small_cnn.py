@@ -1,0 +1,68 @@
+"""A small classifier that the harness trains itself, so that the demo downloads nothing."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import save_file
+from torch import nn
+
+from xaudit.bench.environment import versions
+from xaudit.bench.errors import InputError, blaming
+from xaudit.bench.hashing import digest
+from xaudit.bench.parameters import Count
+from xaudit.bench.registry import DATASETS, model
+from xaudit.bench.sources import ModelSource, Workspace
+from xaudit.models.checkpoints import load_checkpoint
+from xaudit.models.fingerprints import fingerprint
+from xaudit.models.preprocessing import Recipe, standard
+
+
+@model()
+def small_cnn(
+    workspace: Workspace, *, train: str | dict[str, Any], size: Count = 64, epochs: Count = 6
+) -> ModelSource:
+    """A four-layer CNN for grey images, trained with Lightning on the dataset entry `train`."""
+    with blaming("train"):
+        data = DATASETS.resolve([train], workspace.base)[0](workspace)
+        if len(data.labels) < 2 or data.samples["label"].isna().any():
+            raise InputError("every sample needs a label, and there must be at least two classes")
+    preprocess = standard(Recipe(), size, [0.4], [0.25], channels=1)
+    inputs = data.read(range(len(data.samples)), preprocess).inputs
+    labels = torch.tensor([data.labels.index(label) for label in data.samples["label"]])
+    network = _network(len(data.labels))
+
+    key = digest(fingerprint(network, [Path(__file__)]), inputs, labels, epochs, versions())
+    saved = workspace.cache and workspace.cache / f"small_cnn-{key}.safetensors"
+    if saved and saved.exists():
+        load_checkpoint(network, saved)
+    else:
+        from xaudit.models.training import fit
+
+        fit(network, inputs, labels, epochs)
+        if saved:
+            _save(network, saved)
+    return ModelSource(network, fingerprint(network), preprocess, classes=data.labels)
+
+
+def _network(classes: int) -> nn.Module:
+    def block(inputs: int, outputs: int, stride: int) -> nn.Module:
+        convolution = nn.Conv2d(inputs, outputs, 3, stride, padding=1, bias=False)
+        return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+    return nn.Sequential(
+        block(1, 8, stride=2),
+        block(8, 16, stride=2),
+        block(16, 16, stride=2),
+        block(16, 32, stride=1),
+        nn.AdaptiveAvgPool2d(1),
+        nn.Flatten(),
+        nn.Linear(32, classes),
+    )
+
+
+def _save(network: nn.Module, path: Path) -> None:
+    with blaming(path, OSError), tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+        save_file(network.state_dict(), partial := Path(scratch) / path.name)
+        partial.replace(path)

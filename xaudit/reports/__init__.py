@@ -1,0 +1,1 @@
+"""Statistics, tables and plots. Reports read a run and never call a model."""
