@@ -10,7 +10,7 @@ from rich.console import Console
 from xaudit.api.job import Job
 from xaudit.bench.config import Config, overridden, read_config
 from xaudit.bench.environment import choose_device, isolated
-from xaudit.bench.errors import blaming
+from xaudit.bench.errors import InputError, blaming
 from xaudit.bench.parameters import validate
 from xaudit.bench.plugins import Plugin
 from xaudit.bench.registry import DATASETS, EXPLAINERS, METRICS, MODELS
@@ -28,6 +28,7 @@ def run(
     overrides: Iterable[str] = (),
     device: str | None = None,
     cache: bool = True,
+    keep_maps: bool = False,
     progress: bool = False,
 ) -> Result:
     """Cross a config's datasets, models, explainers and metrics.
@@ -39,6 +40,7 @@ def run(
         overrides: assignments such as "datasets.0.limit=8".
         device: "cpu", "cuda" or "cuda:N"; by default a GPU if there is one.
         cache: whether to read and write stored results.
+        keep_maps: whether to return every map, for a config of one dataset and one model.
         progress: whether to show accuracy and progress on stderr.
     """
     if isinstance(config, Mapping):
@@ -53,6 +55,8 @@ def run(
         metrics = METRICS.resolve(settings.metrics, base)
         datasets = DATASETS.resolve(settings.datasets, base)
         models = MODELS.resolve(settings.models, base)
+    if keep_maps and len(datasets) * len(models) > 1:
+        raise InputError("keep_maps: the config must have one dataset and one model")
     chosen_device = choose_device(device)
     folder = None if out is None else claim(Path(out))
     workspace = Workspace(settings.seed, cache_folder() if cache else None, base)
@@ -68,6 +72,7 @@ def run(
             metrics=metrics,
             datasets={plugin.label: load("dataset", plugin) for plugin in datasets},
             models={plugin.label: load("model", plugin) for plugin in models},
+            keep_all_maps=keep_maps,
             device=chosen_device,
             console=Console(stderr=True, quiet=not progress),
             sources={"datasets": [d.entry for d in datasets], "models": [m.entry for m in models]},

@@ -21,6 +21,8 @@ from xaudit.bench.sources import Given
 T = TypeVar("T")
 P = ParamSpec("P")
 
+_MISSING = {"masks": "the sample has no mask", "other masks": "no other sample has a mask"}
+
 
 @dataclass(frozen=True)
 class Explanation:
@@ -56,7 +58,7 @@ class Case:
         """Something that the dataset gave, such as a mask: by default the first of its kind."""
         values = self.given[kind][name or next(iter(self.given[kind]))]
         if values.isnan().any():
-            raise Undefined(f"the sample has no {kind.removesuffix('s')}")
+            raise Undefined(_MISSING.get(kind, f"the sample has no {kind}"))
         return values
 
     def explain(self, explainer: Explainer) -> Explanation:

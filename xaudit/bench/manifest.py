@@ -43,6 +43,7 @@ class PairingRecord(BaseModel):
     weights_hash: str | None
     outputs: str
     classes: list[str]
+    regions: list[str]
     accuracy: float | None
     explainers: dict[str, ExplainerRecord]
     metrics: dict[str, MetricRecord]

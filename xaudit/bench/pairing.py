@@ -64,6 +64,10 @@ class Pairing:
         known = self._labels != UNKNOWN
         return float((self._labels == self._predictions)[known].mean()) if known.any() else None
 
+    @property
+    def regions(self) -> list[str]:
+        return list(self._mask_sums)
+
     def questions(self, explain: Sequence[int | str] | np.ndarray) -> np.ndarray:
         """The (row, target) pairs for a config's `explain`, or for an array of targets."""
         if isinstance(explain, np.ndarray):

@@ -47,6 +47,16 @@ class Plugin:
         return f"{self.name}.{self.version}{sorted(self.parameters.items())}"
 
     @property
+    def defaults(self) -> dict[str, Any]:
+        """None stands for a parameter that is required, or that is worked out from the data."""
+        return {
+            name: None
+            if each.is_required() or isinstance(each.default, ByModality)
+            else each.default
+            for name, each in self.schema.model_fields.items()
+        }
+
+    @property
     def entry(self) -> dict[str, Any]:
         """The entry of a config that would give this plugin, with its defaults spelt out."""
         stated = {k: v for k, v in self.parameters.items() if not isinstance(v, ByModality)}

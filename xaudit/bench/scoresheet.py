@@ -72,6 +72,7 @@ class Scoresheet:
             weights_hash=pairing.source.fingerprint,
             outputs=pairing.model.survey.head.outputs,
             classes=pairing.classes,
+            regions=pairing.regions,
             accuracy=pairing.accuracy,
             explainers={k: ExplainerRecord(**_traits(e)) for k, e in self.explainers.items()},
             metrics={

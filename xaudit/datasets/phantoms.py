@@ -15,7 +15,7 @@ from xaudit.bench.registry import dataset
 from xaudit.bench.sources import Batch, Dataset, Preprocess, Workspace
 from xaudit.datasets.pictures import Picture, batch_of
 
-LABELS = ["clear", "lesion"]
+LABELS = ["cavity", "clear", "nodule"]
 
 
 @dataset()
@@ -26,18 +26,18 @@ def phantoms(
     size: Annotated[int, Field(ge=32)] = 64,
     split: Literal["train", "test"] = "test",
 ) -> Dataset:
-    """Drawn chest X-rays. Every second one has a lesion, and `lung` and `lesion` are its masks."""
+    """Drawn chest X-rays. A lung is clear, or has a solid or hollow lesion; both have masks."""
     names = [f"{split}-{number:04}" for number in range(count)]
     samples = pd.DataFrame({"sample": names, "label": np.resize(LABELS, count)})
 
     def read(rows: Sequence[int], preprocess: Preprocess) -> Batch:
-        pictures = [_draw(names[row], workspace.seed, size, row % 2 == 1) for row in rows]
+        pictures = [_draw(names[row], workspace.seed, size, samples["label"][row]) for row in rows]
         return batch_of(pictures, preprocess, truth="lesion")
 
     return Dataset(Images(), samples, read, LABELS)
 
 
-def _draw(name: str, seed: int, size: int, diseased: bool) -> Picture:
+def _draw(name: str, seed: int, size: int, label: str) -> Picture:
     random = generator("phantom", seed, name)
     y, x = np.mgrid[-1 : 1 : size * 1j, -1 : 1 : size * 1j]
     y, x = (np.stack([y, x]) - random.uniform(-0.08, 0.08, (2, 1, 1))) / random.uniform(0.9, 1.1)
@@ -53,10 +53,11 @@ def _draw(name: str, seed: int, size: int, diseased: bool) -> Picture:
     spine = np.exp(-((x / 0.08) ** 2))
     chest = ellipse(0, 0.2, 0.92, 1.25) * (0.55 + 0.2 * spine - lungs * (0.35 - 0.08 * ribs))
 
-    across = random.choice([-1, 1]) * random.uniform(0.34, 0.5)
-    radius = random.uniform(0.11, 0.16)
-    lesion = diseased * ellipse(across, random.uniform(-0.42, 0.25), radius, radius) * lungs
-    picture = chest + 0.2 * heart + random.uniform(0.25, 0.35) * lesion
+    centre = random.choice([-1, 1]) * random.uniform(0.38, 0.44), random.uniform(-0.36, 0.2)
+    radius = random.uniform(0.16, 0.21)
+    lesion = (label != "clear") * ellipse(*centre, radius, radius)
+    hollow = (label == "cavity") * ellipse(*centre, 0.55 * radius, 0.55 * radius)
+    picture = chest + 0.2 * heart + random.uniform(0.3, 0.4) * (lesion - hollow)
     picture = picture * random.uniform(0.85, 1.15) + random.normal(0.05, 0.02, picture.shape)
     masks = {"lung": _grey(lungs > 0.5), "lesion": _grey(lesion > 0.5)}
     return Picture(name, _grey(picture), masks)

@@ -28,7 +28,8 @@ def small_cnn(
         data = DATASETS.resolve([train], workspace.base)[0](workspace)
         if len(data.labels) < 2 or data.samples["label"].isna().any():
             raise InputError("every sample needs a label, and there must be at least two classes")
-    preprocess = standard(Recipe(), size, [0.4], [0.25], channels=1)
+    # Centred on the grey of a lung, so that a blanked region does not look like a lesion.
+    preprocess = standard(Recipe(), size, [0.25], [0.25], channels=1)
     inputs = data.read(range(len(data.samples)), preprocess).inputs
     labels = torch.tensor([data.labels.index(label) for label in data.samples["label"]])
     network = _network(len(data.labels))

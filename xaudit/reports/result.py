@@ -1,5 +1,121 @@
+"""What `run`, `evaluate` and `load` return."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from xaudit.bench.run_folder import Run, publishing, read_run
+from xaudit.reports.analysis import TABLES, Analysis
+from xaudit.reports.board import boards_of
+from xaudit.reports.files import file_names, write_csv
+from xaudit.reports.methods_text import methods_text
+from xaudit.reports.splits import check_splits, split
+
+
 class Result:
-    def __init__(self, run, maps):
+    """A run's scores, and the tables made from them. Each table equals its CSV in a run folder."""
+
+    def __init__(self, run: Run, attributions: Mapping[str, np.ndarray] | None = None) -> None:
         self.run = run
-        self.attributions = maps
-        self.scores = run.scores
+        self.manifest, self.scores, self.samples = run.manifest, run.scores, run.samples
+        self.attributions = dict(attributions or {})
+
+    def __repr__(self) -> str:
+        counts = [
+            f"{self.scores[name].nunique()} {name}s" for name in ("sample", "explainer", "metric")
+        ]
+        return f"<xaudit.Result: {' × '.join(counts)}>"
+
+    @cached_property
+    def analyses(self) -> list[Analysis]:
+        return [Analysis(board) for board in boards_of(self.run)]
+
+    @property
+    def leaderboard(self) -> pd.DataFrame:
+        return self._table("leaderboard")
+
+    @property
+    def audit(self) -> pd.DataFrame:
+        return self._table("audit")
+
+    @property
+    def agreement(self) -> pd.DataFrame:
+        return self._table("agreement")
+
+    @property
+    def disagreements(self) -> pd.DataFrame:
+        return self._table("disagreements")
+
+    @property
+    def pairwise(self) -> pd.DataFrame:
+        return self._table("pairwise")
+
+    @property
+    def findings(self) -> str:
+        sections = [
+            f"## {each.title}\n\n" + "".join(f"- {finding}\n" for finding in each.findings)
+            for each in self.analyses
+        ]
+        return "\n".join(["# Findings\n", *sections])
+
+    @property
+    def methods(self) -> str:
+        return methods_text(self.manifest, [each.board for each in self.analyses])
+
+    @property
+    def failures(self) -> list[str]:
+        """The cells that raised an exception."""
+        return [failure for pairing in self.manifest.pairings for failure in pairing.failures]
+
+    def split(self, by: str) -> dict[str, "Result"]:
+        """A result for each value of a column of `samples`, such as "prediction" or "outcome"."""
+        return {value: Result(part) for value, part in split(self.run, by).items()}
+
+    def save(self, folder: str | PathLike[str], by: Sequence[str] = ()) -> None:
+        """Write the run folder, with a further report for each part of a split `by`."""
+        check_splits(by, [self.samples])
+        failure = None
+        with publishing(Path(folder)) as scratch:
+            self.run.write(scratch)
+            try:
+                self._write_reports(scratch, by)
+            except Exception as error:  # the scores may have cost hours, and a plot only seconds
+                failure = error
+        if failure:
+            raise failure
+
+    def redraw(self, folder: Path, by: Sequence[str] = ()) -> None:
+        """Write the tables and plots again, leaving the raw results alone."""
+        with publishing(folder) as scratch:
+            self._write_reports(scratch, by)
+
+    def _write_reports(self, folder: Path, by: Sequence[str]) -> None:
+        self._write_report(folder)
+        for column, name in file_names([*self.manifest.config["by"], *by]).items():
+            parts = self.split(column)
+            for value, part_name in file_names(parts).items():
+                parts[value]._write_report(folder / "by" / name / part_name)
+
+    def _write_report(self, folder: Path) -> None:
+        from xaudit.reports.plots import draw_all
+
+        folder.mkdir(parents=True, exist_ok=True)
+        for name in TABLES:
+            write_csv(self._table(name), folder / f"{name}.csv")
+        (folder / "findings.md").write_text(self.findings, encoding="utf-8")
+        (folder / "methods.md").write_text(self.methods, encoding="utf-8")
+        names = file_names(each.title for each in self.analyses)
+        for each in self.analyses:
+            draw_all(each, folder / "plots" / (names[each.title] if len(names) > 1 else ""))
+
+    def _table(self, name: str) -> pd.DataFrame:
+        return pd.concat([getattr(each, name) for each in self.analyses], ignore_index=True)
+
+
+def load(folder: str | PathLike[str]) -> Result:
+    """Open a run folder."""
+    return Result(read_run(Path(folder)))

@@ -1,5 +1,6 @@
 """The presets: short configs that ship with xaudit."""
 
+import os
 from pathlib import Path
 
 from xaudit.bench.errors import InputError, unknown
@@ -16,6 +17,26 @@ def preset(name: str) -> Path:
     return presets()[name]
 
 
-def summary(path: Path) -> str:
-    """The comment on a preset's first line."""
-    return path.read_text(encoding="utf-8").partition("\n")[0].removeprefix("# ")
+def locate(config: str, data: Path | None) -> tuple[Path, Path | None]:
+    """The file that a config or preset argument means, and the folder that its paths start from."""
+    path = Path(config)
+    if path.is_file():
+        return path, data
+    if path.suffix or len(path.parts) > 1:
+        raise InputError(
+            f"{config} is not a config file: it {'is a folder' if path.is_dir() else 'does not exist'}"
+        )
+    return preset(config), data or data_folder()
+
+
+def data_folder() -> Path:
+    """Where a preset's paths start from, unless the user says."""
+    return Path(os.environ.get("XAUDIT_DATA", "."))
+
+
+def catalogue() -> list[dict[str, str]]:
+    """Each preset, with the comment on its first line."""
+    return [
+        {"name": name, "summary": path.read_text("utf-8").partition("\n")[0].removeprefix("# ")}
+        for name, path in presets().items()
+    ]

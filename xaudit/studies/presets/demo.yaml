@@ -19,7 +19,7 @@ explainers:
   - center
   - edges
 metrics:
-  - {name: insertion, steps: 25}
+  - {name: insertion, steps: 25, fill: zero}  # a blurred lesion is still plain to see
   - {name: deletion, steps: 25}
   - lung_focus
   - {name: stability_spearman, neighbors: 1}

@@ -1,0 +1,172 @@
+"""The command line. Each command imports what it needs, so that the light ones start at once."""
+
+import json
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+from typer import Argument, Option
+
+import xaudit
+from xaudit import studies
+from xaudit.bench.errors import InputError
+
+app = typer.Typer(
+    help=xaudit.__doc__, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False
+)
+RunFolder = Annotated[Path, Argument(metavar="RUN", help="A run folder.")]
+Out = Annotated[Path | None, Option(help="The folder to write; by default runs/NAME.")]
+Data = Annotated[Path | None, Option(help="The folder that paths start from.")]
+
+
+class Study(StrEnum):
+    mask_noise = "mask-noise"
+
+
+class Kind(StrEnum):
+    explainers = "explainers"
+    metrics = "metrics"
+    datasets = "datasets"
+    models = "models"
+    presets = "presets"
+
+
+@app.command()
+def run(
+    config: Annotated[str, Argument(metavar="CONFIG|PRESET", help="A YAML file, or a preset.")],
+    out: Out = None,
+    data: Data = None,
+    overrides: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="As datasets.0.limit=8.")
+    ] = None,
+    device: Annotated[str | None, Option(help="cpu, cuda or cuda:N; by default a GPU.")] = None,
+    cache: Annotated[bool, Option(help="Read and write stored results.")] = True,
+) -> None:
+    """Score explainers with metrics, and write the leaderboard, the audit and plots."""
+    path, data = studies.locate(config, data)
+    out = out or Path("runs") / path.stem
+    result = xaudit.run(
+        path,
+        out=out,
+        data=data,
+        overrides=overrides or (),
+        device=device,
+        cache=cache,
+        progress=True,
+    )
+    _show(result)
+    print(
+        f"\nWrote {out}: {result.manifest.model_rows:,} model rows, {result.manifest.seconds:.1f} s"
+    )
+    _fail_on(result.failures)
+
+
+@app.command()
+def report(
+    folder: RunFolder,
+    by: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="Split by prediction, outcome or a subgroup."),
+    ] = None,
+) -> None:
+    """Redraw the tables and plots of a run folder."""
+    result = xaudit.load(folder)
+    result.redraw(folder, by or ())
+    _show(result)
+
+
+@app.command()
+def check(
+    folder: RunFolder,
+    baseline: Annotated[Path, Option(help="The scores to hold the run to.")],
+    tolerance: Annotated[float, Option(min=0, help="How far one score may move.")] = 0.002,
+    update: Annotated[bool, Option("--update", help="Write the baseline from this run.")] = False,
+) -> None:
+    """Fail if any score has moved from a baseline."""
+    from xaudit.reports.gate import regressions, write_baseline
+
+    result = xaudit.load(folder)
+    _fail_on(result.failures)
+    if update:
+        write_baseline(result.run, baseline)
+        print(f"Wrote {baseline}")
+    else:
+        _fail_on(regressions(result.run, baseline, tolerance))
+        print(f"Every score in {baseline} holds, to within {tolerance}")
+
+
+@app.command()
+def reproduce(
+    study: Annotated[Study, Argument(help="mask-noise: how much of SHAPE is sampling noise.")],
+    data: Data = None,
+    out: Out = None,
+    quick: Annotated[
+        bool, Option("--quick", help="A small size, that takes a minute or two.")
+    ] = False,
+) -> None:
+    """Run a study, and write its tables and figures."""
+    from xaudit.studies import mask_noise
+
+    out = out or Path("runs") / study
+    table = mask_noise.reproduce(data or studies.data_folder(), out, quick)
+    print(f"{table.to_string(index=False, float_format='{:.3f}'.format)}\n\nWrote {out}")
+
+
+@app.command("list")
+def list_(
+    kind: Annotated[Kind | None, Argument(help="By default, all.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print an array of objects.")] = False,
+) -> None:
+    """List what a config can name."""
+    listed = {each: _catalogue(each) for each in ([kind] if kind else Kind)}
+    if as_json:
+        print(
+            json.dumps(
+                [{"kind": k} | item for k, items in listed.items() for item in items], indent=2
+            )
+        )
+        return
+    for title, items in listed.items():
+        table = Table(
+            title=title, title_justify="left", title_style="bold", box=None, show_header=False
+        )
+        for item in items:
+            parameters = item.get("parameters", {}).items()
+            settings = ", ".join(k if v is None else f"{k}={v}" for k, v in parameters)
+            about = Text.assemble(item["summary"], (settings and f"\n{settings}", "dim"))
+            table.add_row(Text(item["name"], "cyan"), item.get("role", item.get("family")), about)
+        Console().print(table, "")
+
+
+def _catalogue(kind: Kind) -> list[dict[str, Any]]:
+    if kind is Kind.presets:
+        return studies.catalogue()
+    from xaudit.api.catalogue import catalogue
+
+    return catalogue(kind)
+
+
+def _show(result: "xaudit.Result") -> None:
+    from xaudit.reports.terminal import show
+
+    show(result, Console(width=None if sys.stdout.isatty() else 160))
+
+
+def _fail_on(problems: list[str]) -> None:
+    for problem in problems:
+        print(problem, file=sys.stderr)
+    if problems:
+        raise typer.Exit(1)
+
+
+def main() -> None:
+    try:
+        app(prog_name="xaudit")
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)

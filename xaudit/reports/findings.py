@@ -1,0 +1,110 @@
+"""What the numbers say, in plain sentences."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import pandas as pd
+
+from xaudit.reports.board import BASELINE, Board
+from xaudit.reports.leaderboard import FLAT, flat_curves, mask_area
+
+_MOST_DISAGREEMENTS = 2
+
+
+def findings(
+    board: Board, audit: pd.DataFrame, pairwise: pd.DataFrame, disagreements: pd.DataFrame
+) -> list[str]:
+    return [
+        *(_fooled(row) for row in audit[audit["verdict"] == "fooled"].itertuples()),
+        *_other_verdicts(audit),
+        *_disagreements(board, disagreements),
+        *_flat_curves(board),
+        *_chance(board),
+        recommendation(board, audit, pairwise),
+    ]
+
+
+def recommendation(board: Board, audit: pd.DataFrame, pairwise: pd.DataFrame) -> str:
+    """Prefer a method that beats each rival on some metric that resisted, and loses on none."""
+    trusted = audit.loc[audit["verdict"] == "resisted", "metric"].tolist()
+    if not trusted:
+        return "No metric is shown to resist its attackers, so the data cannot tell which method to prefer."
+    methods = board.with_role("method")
+    if len(methods) < 2:
+        return "The run has one method, so there is none to prefer it to."
+    decided = pairwise[pairwise["metric"].isin(trusted)].dropna(subset="better")
+    losers = decided["first"].where(decided["first"] != decided["better"], decided["second"])
+    for method in methods:
+        if set(losers) == set(losers[decided["better"] == method]) == set(methods) - {method}:
+            return f"Prefer {method}: it beats every other method on what resisted ({listed(trusted)})."
+    return f"On what resisted ({listed(trusted)}), the data cannot tell which method to prefer."
+
+
+def listed(names: Iterable[str]) -> str:
+    *most, last = names
+    return f"{', '.join(most)} and {last}" if most else last
+
+
+def _fooled(row: Any) -> str:
+    sentence = (
+        f"{row.metric} is fooled by {row.fooled_by}: {row.best_attacker} leads the best method, "
+        f"{row.best_method}, by {_with_interval(row.lead, row.lead_low, row.lead_high)}."
+    )
+    if row.model_faithful == row.fooled_by:
+        return f"{sentence} Only attackers that are faithful to the model do so."
+    if row.model_faithful:
+        return f"{sentence} Of these, faithful to the model: {row.model_faithful}."
+    return f"{sentence} It never sees the model."
+
+
+def _other_verdicts(audit: pd.DataFrame) -> Iterator[str]:
+    sentences = {
+        "Every attacker falls short on {}.": audit["verdict"] == "resisted",
+        "The data cannot tell whether attackers fool {}.": audit["verdict"] == "inconclusive",
+        "There is no verdict on {}: audit.csv says what the run lacks.": audit["verdict"].isna(),
+        f"Methods are not shown to beat {BASELINE} on {{}}.": ~audit["beats_random"].fillna(True),
+    }
+    for sentence, chosen in sentences.items():
+        if chosen.any():
+            yield sentence.format(listed(audit.loc[chosen, "metric"]))
+
+
+def _disagreements(board: Board, disagreements: pd.DataFrame) -> Iterator[str]:
+    """The clearest ones that set a game against another criterion, above all if methods differ."""
+    if disagreements.empty:
+        yield "No two metrics significantly disagree on any pair of explainers."
+        return
+    games, table = board.in_family("games"), disagreements
+    seeing = [label for label, explainer in board.explainers.items() if explainer.sees_model]
+    interest = 2 * (table["metric_a"].isin(games) != table["metric_b"].isin(games))
+    interest += table[["first", "second"]].isin(seeing).all(axis=1)
+    pairs = table.iloc[(-interest).argsort(kind="stable")].drop_duplicates(["first", "second"])
+    yield f"Pairs of explainers that two metrics order oppositely, both significantly: {len(pairs)}."
+    for row in pairs.head(_MOST_DISAGREEMENTS).itertuples():
+        yield (
+            f"{row.metric_a} prefers {row.first} to {row.second} (by {abs(row.difference_a):.3f}), "
+            f"but {row.metric_b} prefers {row.second} (by {abs(row.difference_b):.3f})."
+        )
+
+
+def _flat_curves(board: Board) -> Iterator[str]:
+    for metric, flat in flat_curves(board).items():
+        if flat.any():
+            targets = flat.index.get_level_values("target")[flat].value_counts()
+            yield (
+                f"{metric} starts and ends within {FLAT} of the same probability for {flat.sum()} "
+                f"of {len(flat)} samples, so it has little to measure there; {targets.iloc[0]} of "
+                f"them explain '{board.record.classes[targets.index[0]]}'."
+            )
+
+
+def _chance(board: Board) -> Iterator[str]:
+    for metric in board.in_family("localisation")[:1]:
+        blob = "add the control center to see what a fixed blob scores"
+        if center := board.labelled("center"):
+            blob = f"{center} scores {board.raw[metric][center].mean():.2f} on {metric}"
+        yield f"Masks cover {mask_area(board, metric):.2f} of a sample, which chance scores; {blob}."
+
+
+def _with_interval(mean: float, low: float, high: float) -> str:
+    return f"{mean:+.3f} [{low:+.3f}, {high:+.3f}]"

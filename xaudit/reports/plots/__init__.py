@@ -1,0 +1,26 @@
+"""A run's figures."""
+
+from pathlib import Path
+
+from xaudit.reports.analysis import Analysis
+from xaudit.reports.plots import agreement, curves, leaderboard, maps, ranks, tradeoffs
+from xaudit.reports.plots.style import house_style
+
+# Each gives None where a run lacks what it would show.
+FIGURES = {
+    "leaderboard": leaderboard.draw,
+    "curves": curves.draw,
+    "maps": maps.draw_examples,
+    "agreement": agreement.draw,
+    "ranks": ranks.draw,
+    "tradeoffs": tradeoffs.draw,
+    "contested": maps.draw_contested,
+}
+
+
+def draw_all(analysis: Analysis, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    with house_style():
+        for name, draw in FIGURES.items():
+            if figure := draw(analysis):
+                figure.savefig(folder / f"{name}.png", pil_kwargs={"compress_level": 3})

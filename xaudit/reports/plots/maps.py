@@ -1,0 +1,125 @@
+"""Maps over their images, with the mask's outline."""
+
+import re
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from xaudit.reports.analysis import Analysis
+from xaudit.reports.board import QUESTION, Board
+from xaudit.reports.plots import style
+
+_BELOW, _ABOVE = to_rgb("#1F6FD0"), to_rgb("#E02818")
+_OUTLINES = ["#F0E442", "#00E5A0", "#FF66FF"]
+_MOST_ACROSS = 10
+_TILE, _GAP, _LEFT, _TOP, _BOTTOM, _LINE = 1.05, 0.05, 1.5, 0.45, 0.7, 0.125  # inches
+
+
+def draw_examples(analysis: Analysis) -> Figure | None:
+    return _draw(analysis.board, "example", [])
+
+
+def draw_contested(analysis: Analysis) -> Figure | None:
+    """The samples on which the metrics disagree most, with each map's scores."""
+    return _draw(analysis.board, "contested", list(analysis.board.metrics)[:6])
+
+
+def _draw(board: Board, reason: str, metrics: list[str]) -> Figure | None:
+    kept = board.gallery[board.gallery["reason"] == reason]
+    drawn = set(kept.loc[kept["kind"] == "map", "name"])
+    labels = [label for label in style.in_role_order(board) if label in drawn]
+    # Controls look the same on every sample, so they go first when the row is full.
+    labels = labels[: max(_MOST_ACROSS, len(drawn - set(board.with_role("control"))))]
+    if not labels:
+        return None
+    questions = kept.groupby(QUESTION, sort=False)
+    height, width, _ = kept["shape"].iloc[0]
+    tile = _TILE * np.clip(height / width, 0.5, 2)
+    pitch = tile + _GAP + _LINE * len(metrics) + 0.06 * bool(metrics)
+    size = _LEFT + (len(labels) + 1) * (_TILE + _GAP), _TOP + len(questions) * pitch + _BOTTOM
+    figure = Figure(size)
+
+    def place(left: float, top: float, wide: float, high: float) -> Axes:
+        return figure.add_axes(
+            (left / size[0], 1 - (top + high) / size[1], wide / size[0], high / size[1])
+        )
+
+    for row, (question, arrays) in enumerate(questions):
+        image, masks, maps = (
+            _arrays(arrays, "input")[""],
+            _arrays(arrays, "mask"),
+            _arrays(arrays, "map"),
+        )
+        for column, label in enumerate([None, *labels]):
+            ax = place(_LEFT + column * (_TILE + _GAP), _TOP + row * pitch, _TILE, tile)
+            _tile(ax, image if label is None else overlay(image, maps[label]), masks)
+            if label is None:
+                _write(ax, _caption(board, question), (-0.06, 0.5), ha="right", va="center")
+                names = "\n".join(style.heading(board, metric) for metric in metrics)
+                _write(ax, names, (1, -0.03), ha="right", va="top")
+                continue
+            scores = [board.raw[metric].loc[question, label] for metric in metrics]
+            text = "\n".join("–" if np.isnan(score) else f"{score:z.3f}" for score in scores)
+            _write(ax, text, (0.5, -0.03), ha="center", va="top")
+            if row == 0:
+                colour = style.COLOURS[board.explainers[label].role]
+                ax.set_title(_wrapped(label, 16), size=7.5, color=colour, pad=3)
+
+    bar = place(_LEFT, size[1] - _BOTTOM + 0.1, min(3, size[0] - _LEFT - 0.2), 0.1)
+    scale = overlay(np.full((1, 255, 3), 0.6), np.linspace(-1, 1, 255)[None])
+    bar.imshow(scale, aspect="auto", extent=(-1, 1, 0, 1))
+    bar.set_yticks([])
+    bar.grid(False)
+    bar.spines[:].set_visible(False)
+    bar.set_xticks([-0.9, 0, 0.9], ["below", "the map's median", "above"], size=7.5)
+    bar.tick_params(length=0)
+    regions = zip(board.record.regions, _OUTLINES, strict=False)
+    if keys := [Line2D([], [], color=colour, label=name) for name, colour in regions]:
+        figure.legend(handles=keys, loc="lower left", fontsize=7.5)
+    return figure
+
+
+def overlay(image: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Red above the map's median and blue below it, fading out towards it."""
+    centred = np.nan_to_num(values - np.median(values))
+    scale = np.quantile(np.abs(centred), 0.995) or np.abs(centred).max() or 1
+    strength = np.clip(centred / scale, -1, 1)
+    opacity = 0.85 * np.abs(strength)[..., None]
+    colour = np.where(strength[..., None] > 0, _ABOVE, _BELOW)
+    return opacity * colour + (1 - opacity) * image.mean(2, keepdims=True)
+
+
+def _tile(ax: Axes, picture: np.ndarray, masks: dict[str, np.ndarray]) -> None:
+    ax.set_axis_off()
+    ax.imshow((picture * 255).astype(np.uint8))
+    for mask, colour in zip(masks.values(), _OUTLINES, strict=False):
+        if mask.min() < mask.max():
+            ax.contour(mask, [0.5], colors=colour, linewidths=0.6)
+
+
+def _arrays(rows: pd.DataFrame, kind: str) -> dict[str, np.ndarray]:
+    chosen = rows.loc[rows["kind"] == kind, ["name", "shape", "values"]]
+    return {name: values.reshape(shape) for name, shape, values in chosen.itertuples(index=False)}
+
+
+def _caption(board: Board, question: tuple[object, int]) -> str:
+    sample, explained = board.samples.loc[question], board.record.classes[question[1]]
+    lines = [str(question[0]).rpartition("/")[2]]
+    lines += [] if pd.isna(sample["label"]) else [f"label: {sample['label']}"]
+    lines += [f"predicted: {sample['prediction']}", f"p = {sample['probability']:.3f}"]
+    lines += [] if explained == sample["prediction"] else [f"explained: {explained}"]
+    return "\n".join(_wrapped(line, 24) for line in lines)
+
+
+def _wrapped(text: str, width: int) -> str:
+    """Break long names after a space or an underscore where there is one."""
+    lines = re.findall(rf".{{1,{width}}}(?:[ _]|$)|.{{{width}}}", text)
+    return "\n".join(line.strip() for line in lines)
+
+
+def _write(ax: Axes, text: str, where: tuple[float, float], ha: str, va: str) -> None:
+    ax.text(*where, text, transform=ax.transAxes, size=7, ha=ha, va=va)

@@ -1,0 +1,95 @@
+"""One look for all figures. They are drawn without pyplot, so a caller's own are left alone."""
+
+from contextlib import AbstractContextManager
+from math import ceil
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from xaudit.reports.board import Board
+
+# Colours that colour-blind readers tell apart; markers and dashes say the same in grey print.
+COLOURS = {"method": "#0072B2", "adversary": "#D55E00", "control": "#707070"}
+MARKERS = {"method": "o", "adversary": "D", "control": "s"}
+_DASHES = {"method": "-", "adversary": "--", "control": ":"}
+_PALETTES = {
+    "method": [
+        "#0072B2",
+        "#009E73",
+        "#56B4E9",
+        "#332288",
+        "#999933",
+        "#44AA99",
+        "#AA4499",
+        "#117733",
+        "#6699CC",
+    ],
+    "adversary": ["#D55E00", "#E69F00", "#882255", "#CC79A7", "#661100"],
+    "control": ["#000000", "#555555", "#BBBBBB", "#8C6D31", "#888888"],
+}
+
+
+def house_style() -> AbstractContextManager[Any]:
+    own = {
+        "font.family": "DejaVu Sans",
+        "axes.prop_cycle": mpl.cycler(color=["#000000", "#0072B2", "#D55E00", "#009E73"]),
+        "grid.color": "0.92",
+        "axes.edgecolor": "0.75",
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "legend.frameon": False,
+        "savefig.dpi": 200,
+        "text.parse_math": False,  # users' labels may hold dollar signs
+    }
+    return mpl.rc_context(sns.axes_style("whitegrid") | sns.plotting_context("paper") | own)
+
+
+def panels(
+    count: int, across: int, size: tuple[float, float], margin: float = 0, **shared: Any
+) -> tuple[Figure, list[Axes]]:
+    """`count` panels of `size` inches, at most `across` in a row, with `margin` for labels."""
+    rows = ceil(count / across)
+    columns = ceil(count / rows)
+    figure = Figure((columns * size[0] + margin, rows * size[1] + 0.3), layout="constrained")
+    axes = list(figure.subplots(rows, columns, squeeze=False, **shared).ravel())
+    for spare in axes[count:]:
+        spare.remove()
+    return figure, axes[:count]
+
+
+def in_role_order(board: Board) -> list[str]:
+    return [label for role in COLOURS for label in board.with_role(role)]
+
+
+def line(board: Board, label: str) -> dict[str, Any]:
+    """Cool for methods, warm for adversaries, grey for controls; thin if blind to the model."""
+    explainer = board.explainers[label]
+    palette, number = _PALETTES[explainer.role], board.with_role(explainer.role).index(label)
+    return {
+        "color": palette[number % len(palette)],
+        "linestyle": _DASHES[explainer.role],
+        "linewidth": 1.5 if explainer.sees_model else 0.9,
+    }
+
+
+def role_legend(figure: Figure, board: Board, *others: Line2D) -> None:
+    handles = [
+        Line2D([], [], color=COLOURS[role], marker=MARKERS[role], linestyle="", label=role)
+        for role in COLOURS
+        if board.with_role(role)
+    ]
+    figure.legend(handles=[*handles, *others], loc="outside lower center", ncols=5)
+
+
+def heading(board: Board, metric: str) -> str:
+    return f"{metric} {'↑' if board.sign(metric) > 0 else '↓'}"
+
+
+def error_bars(cells: Any) -> np.ndarray:
+    """The reach of leaderboard rows' intervals, below and above their means."""
+    return np.clip([cells["mean"] - cells["ci_low"], cells["ci_high"] - cells["mean"]], 0, None)

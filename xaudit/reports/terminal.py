@@ -1,0 +1,57 @@
+"""The leaderboard and findings that a run ends with."""
+
+from typing import Any
+
+import pandas as pd
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from xaudit.reports.analysis import Analysis
+from xaudit.reports.result import Result
+
+_ROLE_STYLES = {"method": "", "control": "dim", "adversary": "yellow"}
+_NAME_WIDTH, _CELL_WIDTH = 36, 24
+
+
+def show(result: Result, console: Console) -> None:
+    for analysis in result.analyses:
+        metrics = list(analysis.board.metrics)
+        across = max(1, (console.width - _NAME_WIDTH) // _CELL_WIDTH)
+        console.print(Text(f"\n{analysis.title}: means with 95% intervals", "bold"))
+        for start in range(0, len(metrics), across):
+            console.print(_table(analysis, metrics[start : start + across]))
+        for line in [*_skips(analysis), *analysis.findings]:
+            console.print(Text(f"• {line}"), soft_wrap=True)
+
+
+def _table(analysis: Analysis, metrics: list[str]) -> Table:
+    board, cells = analysis.board, analysis.leaderboard.set_index(["explainer", "metric"])
+    verdicts = analysis.audit.set_index("metric")["verdict"].fillna("–")
+    table = Table("explainer", "role", box=box.SIMPLE, show_footer=True, collapse_padding=True)
+    table.columns[0].footer = "verdict"
+    for metric in metrics:
+        heading = Text(f"{metric} {'↑' if board.sign(metric) > 0 else '↓'}")
+        table.add_column(heading, verdicts[metric], overflow="fold")
+    for role, style in _ROLE_STYLES.items():
+        for label in board.with_role(role):
+            scores = [_cell(cells.loc[label, metric]) for metric in metrics]
+            table.add_row(Text(label), role, *scores, style=style)
+    return table
+
+
+def _cell(row: Any) -> Text:
+    if row["n"] == 0:
+        return Text(row["note"].partition(":")[0] if ":" in row["note"] else "undefined")
+    interval = "" if pd.isna(row["ci_low"]) else f" [{row['ci_low']:z.3f}, {row['ci_high']:z.3f}]"
+    return Text(f"{row['mean']:z.3f}{interval}", "bold" if row["rank"] == 1 else "")
+
+
+def _skips(analysis: Analysis) -> list[str]:
+    skipped = pd.DataFrame([skip.model_dump() for skip in analysis.board.record.skipped])
+    return [
+        f"Skipped {', '.join(part['metric'].unique())} for "
+        f"{', '.join(part['explainer'].unique())}: {reason}."
+        for reason, part in (skipped.groupby("reason") if len(skipped) else [])
+    ]
