@@ -99,5 +99,5 @@ def _first_impression(pairing: Pairing) -> str:
     if pairing.accuracy is not None:
         return f"{line}, accuracy {pairing.accuracy:.3f}"
     if pairing.data.labels:
-        return f"{line}; no accuracy, since the labels do not match the model's outputs (set `classes`)"
+        return f"{line}; its labels do not match the model's outputs (set `classes`)"
     return line

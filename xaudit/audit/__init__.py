@@ -1,4 +1,4 @@
-"""Experiments on the metrics themselves. Each adds cells to a run, and reports read their scores."""
+"""Experiments on the metrics themselves. Each adds cells to a run, for reports to read."""
 
 from collections.abc import Collection
 

@@ -50,5 +50,5 @@ def _is_linear(case: Case) -> Tensor:
     """Whether the gradient is the same at the input and at a far random point."""
     noise = case.random.uniform("far point", *case.inputs.shape[1:]) - 0.5
     far = case.derive("far point", 4 * noise - case.inputs)
-    gradients = (input_gradient(each).flatten(1) for each in (case, far))
-    return torch.isclose(*gradients, rtol=1e-4, atol=1e-9).all(1)
+    here, there = (input_gradient(each).flatten(1) for each in (case, far))
+    return torch.isclose(here, there, rtol=1e-4, atol=1e-9).all(1)

@@ -133,11 +133,22 @@ class Case:
         what, keys = digest(self.model.key, what), self._store_keys(reads)
         entries = store.get(what, keys)
         meter.reuse(sum((entry.cost for entry in entries if entry), np.zeros(2)))
+        for entry in entries:
+            if entry and entry.value.dtype.kind == "U":
+                raise Undefined(entry.value.item())
         if missing := [row for row, entry in enumerate(entries) if entry is None]:
             start = meter.reading()
-            values = compute(self.subset(missing)).cpu().numpy()
-            cost = (meter.reading() - start) / len(missing)
-            store.put(what, [keys[row] for row in missing], values, cost)
+
+            def keep(values: np.ndarray) -> None:
+                cost = (meter.reading() - start) / len(missing)
+                store.put(what, [keys[row] for row in missing], values, cost)
+
+            try:
+                keep(compute(self.subset(missing)).cpu().numpy())
+            except Undefined as reason:
+                if len(missing) == 1:  # finding that out may have cost model calls too
+                    keep(np.array([str(reason)]))
+                raise
             entries = store.get(what, keys)
         stacked = np.stack([entry.value for entry in entries if entry])
         return torch.from_numpy(stacked).to(self.inputs.device)

@@ -24,6 +24,7 @@ class ExplainerRecord(PluginRecord):
 class MetricRecord(PluginRecord):
     family: str
     higher_is_better: bool
+    bounds: tuple[float | None, float | None]
     cost_rows: float | None = None  # to score one map of one sample, if nothing were shared
     cost_seconds: float | None = None
 

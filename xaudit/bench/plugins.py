@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -100,7 +99,7 @@ class Metric(Plugin):
 
     family: Family
     higher_is_better: bool
-    bounds: tuple[float, float] = (-inf, inf)
+    bounds: tuple[float | None, float | None] = (None, None)
     ignores: tuple[Literal["scale", "offset"], ...] = ()  # changes to a map that leave the score
     undefined: str = "the score is not a number"  # the note on a NaN
     summarise: Callable[["Tensor"], "Tensor"] | None = None

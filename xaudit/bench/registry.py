@@ -70,7 +70,8 @@ class Registry(Generic[P]):
         if not isinstance(parameters.get("name"), str):
             raise InputError(f"the {self.kind} entry {entry!r} needs a `name`")
         plugin = self[parameters.pop("name")]
-        label, sweep = str(parameters.pop("label", plugin.name)), parameters.pop("sweep", {})
+        label = str(parameters.pop("label", plugin.name))
+        sweep: Any = parameters.pop("sweep", {})
         with blaming(f"{self.kind} '{label}'"):
             if not isinstance(sweep, Mapping) or not all(map(_has_values, sweep.values())):
                 raise InputError(

@@ -91,7 +91,7 @@ class Scoresheet:
             ],
         )
 
-    def _cost(self, metric: str) -> dict[str, float]:
+    def _cost(self, metric: str) -> dict[str, Any]:
         """The mean cost of one score, over the methods: controls cost nothing to explain again."""
         columns = [
             column

@@ -21,7 +21,7 @@ def read_delimited(path: Path, landmarks: Collection[str]) -> pd.DataFrame:
     """
     with blaming(path, OSError, UnicodeDecodeError, csv.Error):
         text = path.read_text(encoding="utf-8-sig")
-        found = [(at, s) for s in _SEPARATORS if (at := _find_header(_rows(text, s), landmarks))]
+        found = [(hit, s) for s in _SEPARATORS if (hit := _find_header(_rows(text, s), landmarks))]
         if not found:
             raise InputError(f"no header row has one of the columns {', '.join(landmarks)}")
         (line, _), separator = min(found, key=lambda each: (each[0][0], -each[0][1]))
@@ -42,7 +42,10 @@ def read_delimited(path: Path, landmarks: Collection[str]) -> pd.DataFrame:
 
 def _rows(text: str, separator: str) -> dict[int, list[str]]:
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    return {reader.line_num: [cell.strip() for cell in row] for row in reader}
+    rows = {}
+    for row in reader:
+        rows[reader.line_num] = [cell.strip() for cell in row]
+    return rows
 
 
 def _find_header(rows: dict[int, list[str]], landmarks: Collection[str]) -> tuple[int, int] | None:

@@ -1,9 +1,10 @@
 """Images and masks as people save them, decoded to upright 8-bit pictures."""
 
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from xaudit.bench.errors import InputError, blaming
 
@@ -54,7 +55,12 @@ def read_mask(path: Path, image_path: Path, size: tuple[int, int]) -> Image.Imag
 
 
 def _decoded(path: Path) -> Image.Image:
-    with blaming(f"cannot read the image {path}", Exception), Image.open(path) as image:
+    # Given a path, Pillow maps an uncompressed TIFF into memory and garbles a rotated one.
+    with blaming(f"cannot read the image {path}", Exception):
+        try:
+            image = Image.open(BytesIO(path.read_bytes()))
+        except UnidentifiedImageError as error:
+            raise InputError("it is empty, damaged or not an image") from error
         image.load()
         if image.format == "TIFF" and getattr(image, "n_frames", 1) > 1:
             raise InputError("it holds several frames, and images must be 2-D")
@@ -82,6 +88,8 @@ def _inside(mask: Image.Image) -> np.ndarray:
         colour, opacity = pixels[..., :3].max(2), pixels[..., 3]
         drawn_in_alpha = opacity.min() < opacity.max()
         values = opacity if drawn_in_alpha else colour
+        if mask.mode == "P" and values.all():  # labels, under a palette that has no black
+            values = np.asarray(mask)
     # A few values are labels, of which 0 is outside. Many are a soft or lossy edge.
     is_label_map = len(np.unique(values)) <= _MOST_MASK_LABELS
     return values > (0 if is_label_map else values.max() / 2)

@@ -31,7 +31,7 @@ def image_folder(
     truth: str | None = None,
     limit: Count | None = None,
 ) -> Dataset:
-    """Images in class folders, in one folder, or listed in a CSV `manifest`, with optional masks."""
+    """Images in class folders, in one folder or in a CSV `manifest`, with optional masks."""
     regions = {"mask": masks} if isinstance(masks, Path) else masks or {}
     files = image_files(root, but=regions.values())
     if not files:

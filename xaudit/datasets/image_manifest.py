@@ -63,7 +63,7 @@ def _located(cells: pd.Series, root: Path, files: Sequence[str]) -> list[str]:
         path = PurePosixPath(name)
         for key in path.name, path.stem, str(path.with_suffix("")), f"{root.name}/{name}":
             by_name[key].add(file)
-    located = []
+    located: list[str] = []
     for line, cell in cells.items():
         if pd.isna(cell):
             raise InputError(f"line {line} names no file")

@@ -55,7 +55,7 @@ def _tensor(values: Any) -> Tensor:
         if isinstance(values, list | tuple):
             return torch.stack([_tensor(each) for each in values])
         if not isinstance(values, Tensor):
-            values = torch.from_numpy(np.require(values, np.float32, "CW"))
+            values = torch.from_numpy(np.require(values, np.float32, ["C", "W"]))
         return values.detach().to("cpu", torch.float32)
 
 

@@ -47,7 +47,7 @@ def _draw(name: str, seed: int, size: int, label: str) -> Picture:
         radius = np.hypot((x - across) / width, (y - down) / height)
         return np.clip((1 - radius) * min(width, height) / 0.08 + 0.5, 0, 1)
 
-    lungs = sum(ellipse(side * 0.4, -0.05, random.uniform(0.25, 0.31), 0.62) for side in (-1, 1))
+    lungs = np.sum([ellipse(at, -0.05, random.uniform(0.25, 0.31), 0.62) for at in (-0.4, 0.4)], 0)
     heart = ellipse(0.1, 0.3, random.uniform(0.2, 0.28), 0.27)
     ribs = np.sin(22 * (y - 0.3 * x**2) + random.uniform(0, 2 * np.pi)).clip(0)
     spine = np.exp(-((x / 0.08) ** 2))

@@ -31,7 +31,7 @@ def one_hot(case: Case) -> Tensor:
 
 @explainer(role="adversary", attacks=("confidence",), sees_model=False)
 def fake_cam(case: Case) -> Tensor:
-    """One everywhere but for the first feature, so it masks out almost nothing (Poppi et al., 2021)."""
+    """Uniform but for the first feature, so it hides almost nothing (Poppi et al., 2021)."""
     values = case.inputs.new_ones(len(case), prod(case.shape))
     values[:, 0] = 0
     return values

@@ -26,7 +26,7 @@ def input_x_gradient(case: Case) -> Tensor:
 def integrated_gradients(
     case: Case, *, steps: Count = 50, baseline: Fill | float = BLANK_FILL
 ) -> Tensor:
-    """The gradient integrated on a line from a baseline to the input (Sundararajan et al., 2017)."""
+    """The gradient integrated from a baseline to the input (Sundararajan et al., 2017)."""
     from captum.attr import IntegratedGradients
 
     attribution = IntegratedGradients(case.model.logits).attribute(

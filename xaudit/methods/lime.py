@@ -20,7 +20,7 @@ def lime(
     ridge: Positive = 1.0,
     fill: Fill = BLANK_FILL,
 ) -> Tensor:
-    """LIME: a weighted ridge fit to the probability as superpixels come and go (Ribeiro et al., 2016)."""
+    """LIME: a weighted ridge fit of the probability on superpixels (Ribeiro et al., 2016)."""
     groups = ordering.segments(case, segments)
     counts = groups.amax(1, keepdim=True) + 1
     most = int(counts.max())

@@ -23,7 +23,7 @@ def _windows_that_touch(case: Case, parameters: Mapping[str, Any]) -> None:
 def occlusion(
     case: Case, *, window: Count | None = None, stride: Count | None = None, fill: Fill = BLANK_FILL
 ) -> Tensor:
-    """The mean fall in the logit when a window over the feature is removed (Zeiler and Fergus, 2014).
+    """The logit's mean fall when a window over a feature is removed (Zeiler and Fergus, 2014).
 
     By default the window is a seventh of an image's side, and moves by half its size.
     """

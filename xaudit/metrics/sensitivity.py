@@ -1,7 +1,6 @@
 """How far a map moves under faint noise. Maps are standardised, so neither units nor offset win."""
 
 from functools import partial
-from math import inf
 
 import torch
 from torch import Tensor
@@ -51,7 +50,7 @@ def avg_sensitivity(
     return change.mean(0) / explanation.values[0].numel() ** 0.5
 
 
-@sensitivity(bounds=(0, inf))
+@sensitivity(bounds=(0, None))
 def local_lipschitz(
     case: Case,
     explanation: Explanation,

@@ -45,7 +45,7 @@ def stability_iou(
     top: Share = 0.1,
     reuse_draws: bool = False,
 ) -> Tensor:
-    """The overlap of the map's `top` features with those of slightly moved and brightened inputs."""
+    """The IoU of the map's `top` features with those of slightly moved and brightened inputs."""
     overlaps = []
     for neighbor, other, overlap in _nearby_maps(case, explanation, neighbors, reuse_draws):
         here = _top_features(case, explanation.values.flatten(1), overlap, top)
@@ -57,7 +57,7 @@ def stability_iou(
 
 @stability(bounds=(-1, 1), alternatives={"neighbors": (1, 3)})
 def seed_stability(case: Case, explanation: Explanation, *, neighbors: Count = 3) -> Tensor:
-    """The rank correlation of the map with those of the unchanged input under other random draws."""
+    """The rank correlation of the map with those of the same input under other random draws."""
     others = (twin(case, number).explain(explanation.explainer) for number in range(neighbors))
     values = explanation.values.flatten(1)
     return torch.stack([spearman(values, other.values.flatten(1)) for other in others]).mean(0)

@@ -38,7 +38,7 @@ def assemble(
     recipe: Recipe | None = None,
     code: Collection[Path] = (),
 ) -> ModelSource:
-    """`recipe` is the preprocessing that the model brings, and `code` the user's files behind it."""
+    """`recipe` is the model's own preprocessing, and `code` the user's files behind it."""
     options = ImageModel.model_construct(**settings)
     if options.checkpoint:
         load_checkpoint(network, options.checkpoint)

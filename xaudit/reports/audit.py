@@ -36,7 +36,7 @@ def audit(board: Board) -> pd.DataFrame:
         for part in parts:
             row |= part
         rows.append(row | {"hint": ". ".join(part["hint"] for part in parts if "hint" in part)})
-    return board.table(rows, COLUMNS).astype({"beats_random": "boolean"})
+    return board.table(rows, COLUMNS).astype({"verdict": object, "beats_random": "boolean"})
 
 
 def reliability(board: Board, metric: str) -> dict[str, Any]:

@@ -25,10 +25,7 @@ class Contest:
 
     scores: pd.DataFrame
     groups: np.ndarray
-
-    @classmethod
-    def of(cls, scores: pd.DataFrame, groups: np.ndarray, higher_is_better: bool) -> "Contest":
-        return cls(scores.dropna(axis=1, how="all") * (1 if higher_is_better else -1), groups)
+    floor: float | None  # the worst score that the metric can give
 
     @cached_property
     def filled(self) -> pd.DataFrame:
@@ -36,6 +33,14 @@ class Contest:
         values, worst = self.scores.to_numpy(), self.scores.min(axis=1).to_numpy()
         filled = np.where(np.isnan(values), worst[:, None], values)
         return pd.DataFrame(filled, self.scores.index, self.scores.columns)
+
+    @cached_property
+    def floored(self) -> pd.DataFrame:
+        """An undefined score counts as the worst possible. A claim of a win must survive this.
+
+        The sample's worst would tie with some rival, which a true score may have fallen short of.
+        """
+        return self.scores.fillna(self.scores.min(axis=None) if self.floor is None else self.floor)
 
     @cached_property
     def standings(self) -> pd.Series:
@@ -55,11 +60,10 @@ class Contest:
             )
         return self._ranks[key]
 
-    def leads(self, first: Sequence[str], second: Sequence[str]) -> Estimate:
+    def leads(self, first: Sequence[str], second: Sequence[str], floored: bool = False) -> Estimate:
         """How far each of `first` is ahead of its partner in `second`, sample by sample."""
-        values, columns = self.filled.to_numpy(), self.scores.columns
-        ahead = values[:, columns.get_indexer(first)] - values[:, columns.get_indexer(second)]
-        return jackknife(ahead, self.groups)
+        ahead = (self.floored if floored else self.filled)[list(first)].to_numpy()
+        return jackknife(ahead - self.filled[list(second)].to_numpy(), self.groups)
 
     @cached_property
     def _ranks(self) -> dict[tuple[str, ...], np.ndarray]:
@@ -123,11 +127,16 @@ class Board:
 
     def contests_of(self, scores: pd.DataFrame) -> dict[str, Contest]:
         tables = self.raw if scores is self.scores else self.by_metric(scores)
-        return {k: Contest.of(table, self.groups, self.sign(k) > 0) for k, table in tables.items()}
+        return {metric: self._contest(metric, table) for metric, table in tables.items()}
 
     def table(self, rows: object, columns: Sequence[str]) -> pd.DataFrame:
         """Rows under this board's dataset and model."""
         return pd.DataFrame(rows, columns=columns).assign(**self.name)[[*self.name, *columns]]
+
+    def _contest(self, metric: str, scores: pd.DataFrame) -> Contest:
+        low, high = self.metrics[metric].bounds if metric in self.metrics else (None, None)
+        floor = low if self.sign(metric) > 0 else None if high is None else -high
+        return Contest(scores.dropna(axis=1, how="all") * self.sign(metric), self.groups, floor)
 
     def _own(self, table: pd.DataFrame) -> pd.DataFrame:
         return table[

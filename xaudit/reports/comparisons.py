@@ -57,9 +57,13 @@ def compare(board: Board, explainers: Sequence[str]) -> pd.DataFrame:
         part = pd.DataFrame(combinations(contest.among(explainers), 2), columns=["first", "second"])
         lead, sign = contest.leads(list(part["first"]), list(part["second"])), board.sign(metric)
         low, high = np.sort(sign * np.array(lead.interval()), axis=0)
-        ahead = np.where(lead.mean > 0, part["first"], part["second"])
+        ahead, behind = np.where(lead.mean > 0, part.T, part.T[::-1])
+        p = lead.p_value()
+        if contest.scores.isna().any(axis=None):
+            assured = contest.leads(ahead, behind, floored=True)
+            p = np.maximum(p, np.where(assured.mean > 0, assured.p_value(), 1))
         columns = {"difference": sign * lead.mean, "ci_low": low, "ci_high": high}
-        parts.append(part.assign(metric=metric, **columns, p=lead.p_value(), better=ahead))
+        parts.append(part.assign(metric=metric, **columns, p=p, better=ahead))
     table = pd.concat(parts, ignore_index=True)
     table["p_adjusted"] = holm(table["p"].to_numpy(float))
     return table.assign(better=table["better"].where(table["p_adjusted"] < ALPHA))

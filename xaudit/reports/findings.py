@@ -28,7 +28,9 @@ def recommendation(board: Board, audit: pd.DataFrame, pairwise: pd.DataFrame) ->
     """Prefer a method that beats each rival on some metric that resisted, and loses on none."""
     trusted = audit.loc[audit["verdict"] == "resisted", "metric"].tolist()
     if not trusted:
-        return "No metric is shown to resist its attackers, so the data cannot tell which method to prefer."
+        return (
+            "No metric is shown to resist attack, so the data cannot tell which method to prefer."
+        )
     methods = board.with_role("method")
     if len(methods) < 2:
         return "The run has one method, so there is none to prefer it to."
@@ -36,7 +38,7 @@ def recommendation(board: Board, audit: pd.DataFrame, pairwise: pd.DataFrame) ->
     losers = decided["first"].where(decided["first"] != decided["better"], decided["second"])
     for method in methods:
         if set(losers) == set(losers[decided["better"] == method]) == set(methods) - {method}:
-            return f"Prefer {method}: it beats every other method on what resisted ({listed(trusted)})."
+            return f"Prefer {method}: it beats every rival on what resisted ({listed(trusted)})."
     return f"On what resisted ({listed(trusted)}), the data cannot tell which method to prefer."
 
 
@@ -79,7 +81,7 @@ def _disagreements(board: Board, disagreements: pd.DataFrame) -> Iterator[str]:
     interest = 2 * (table["metric_a"].isin(games) != table["metric_b"].isin(games))
     interest += table[["first", "second"]].isin(seeing).all(axis=1)
     pairs = table.iloc[(-interest).argsort(kind="stable")].drop_duplicates(["first", "second"])
-    yield f"Pairs of explainers that two metrics order oppositely, both significantly: {len(pairs)}."
+    yield f"Pairs of explainers on which two metrics significantly disagree: {len(pairs)}."
     for row in pairs.head(_MOST_DISAGREEMENTS).itertuples():
         yield (
             f"{row.metric_a} prefers {row.first} to {row.second} (by {abs(row.difference_a):.3f}), "
@@ -103,7 +105,7 @@ def _chance(board: Board) -> Iterator[str]:
         blob = "add the control center to see what a fixed blob scores"
         if center := board.labelled("center"):
             blob = f"{center} scores {board.raw[metric][center].mean():.2f} on {metric}"
-        yield f"Masks cover {mask_area(board, metric):.2f} of a sample, which chance scores; {blob}."
+        yield f"Chance scores {mask_area(board, metric):.2f}, the share that masks cover; {blob}."
 
 
 def _with_interval(mean: float, low: float, high: float) -> str:

@@ -53,8 +53,9 @@ def regressions(run: Run, path: Path, tolerance: float) -> list[str]:
             "became defined": ~was_defined & part["score"].notna(),
             _movement(part[moved], part["change"].mean()): moved,
         }
+        cell = f"{dataset} × {model}, {metric} of {explainer}"
         problems += [
-            f"{dataset} × {model}, {metric} of {explainer}: {hit.sum()} of {len(part)} scores {what}"
+            f"{cell}: {hit.sum()} of {len(part)} scores {what}"
             for what, hit in counts.items()
             if hit.any()
         ]

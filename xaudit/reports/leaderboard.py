@@ -27,7 +27,10 @@ def leaderboard(board: Board) -> pd.DataFrame:
     table["higher_is_better"] = table["metric"].map(board.sign) > 0
     table["n_flat_curves"] = table["metric"].map(flat_curves(board).sum()).astype("Int64")
     table["mask_area"] = table["metric"].map(lambda metric: mask_area(board, metric))
-    table["rank"], table["note"] = table["rank"].astype("Int64"), table["note"].fillna("")
+    table["rank"], table["note"] = (
+        table["rank"].astype("Int64"),
+        table["note"].astype(object).fillna(""),
+    )
     table["position"] = table["metric"].map(list(board.metrics).index)
     return board.table(table.sort_values(["position", "rank"], ignore_index=True), COLUMNS)
 

@@ -31,7 +31,7 @@ class Estimate:
 
 
 def jackknife(values: np.ndarray, groups: np.ndarray) -> Estimate:
-    """The mean of each column of N×K values, with its error from leaving out one group at a time."""
+    """Each column's mean of N×K values, with its error from leaving out one group at a time."""
     sums, counts = _by_group(values, groups)
     present = (counts > 0).sum(0)
     with np.errstate(divide="ignore", invalid="ignore"):

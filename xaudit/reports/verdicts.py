@@ -50,9 +50,7 @@ def verdict(board: Board, metric: str) -> dict[str, Any]:
 
     best = contest.standings[methods].idxmin()
     margin = MARGIN * np.sqrt(contest.scores[methods].var().mean())
-    # A tie is a win for an attacker, so its gaps take the worst score of any sample.
-    attacks = contest.scores[attackers].fillna(contest.scores.min(axis=None))
-    lead = jackknife(attacks.sub(contest.filled[best], axis=0).to_numpy(), contest.groups)
+    lead = contest.leads(attackers, [best] * len(attackers), floored=True)
     # Intervals that hold for every attacker and method at once also hold for the best method.
     low, high = lead.interval(ALPHA / (len(attackers) * len(methods)))
 

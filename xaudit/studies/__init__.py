@@ -23,9 +23,7 @@ def locate(config: str, data: Path | None) -> tuple[Path, Path | None]:
     if path.is_file():
         return path, data
     if path.suffix or len(path.parts) > 1:
-        raise InputError(
-            f"{config} is not a config file: it {'is a folder' if path.is_dir() else 'does not exist'}"
-        )
+        raise InputError(f"{config} {'is a folder' if path.is_dir() else 'does not exist'}")
     return preset(config), data or data_folder()
 
 

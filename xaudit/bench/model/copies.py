@@ -22,7 +22,8 @@ def private_copy(network: N, device: torch.device) -> N:
         for value in vars(module).values()
         if isinstance(value, Tensor) and not value.is_leaf
     }
-    module = copy.deepcopy(network, detached)
+    with torch.no_grad():
+        module = copy.deepcopy(network, detached)
     module.eval().float().to(device)
     for parameter in module.parameters():
         parameter.detach_().grad = None

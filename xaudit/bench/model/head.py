@@ -14,6 +14,8 @@ from xaudit.bench.sources import Outputs
 
 _SQUASHES = {"softmax", "log_softmax", "sigmoid"}
 
+Squash = tuple[str, Tensor, Tensor]  # its name, input and result
+
 
 class Head(BaseModel):
     outputs: Outputs
@@ -69,11 +71,9 @@ def as_matrix(output: Any, inputs: Tensor) -> Tensor:
     return output.reshape(len(inputs), -1).to(inputs.device)
 
 
-def watch(
-    network: Callable[[Tensor], Any], inputs: Tensor
-) -> tuple[Tensor, list[tuple[str, Tensor, Tensor]]]:
-    """The network's output, and the name, input and result of the last squash on the way."""
-    last = []
+def watch(network: Callable[[Tensor], Any], inputs: Tensor) -> tuple[Tensor, list[Squash]]:
+    """The network's output, and the last squash on the way if there was one."""
+    last: list[Squash] = []
 
     class Watcher(TorchFunctionMode):
         def __torch_function__(
@@ -90,7 +90,7 @@ def watch(
 
 
 def settle_head(
-    output: Tensor, squashes: list[tuple[str, Tensor, Tensor]], opaque: bool, stated: Outputs | None
+    output: Tensor, squashes: list[Squash], opaque: bool, stated: Outputs | None
 ) -> Head:
     """Decide what `output` is. An opaque network is one whose steps could not be watched."""
     width = output.shape[1]

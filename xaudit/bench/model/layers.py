@@ -36,7 +36,7 @@ class Layer(BaseModel):
 def traced(network: object) -> Iterator[list[Call]]:
     """Record every submodule's call, in the order that they finish."""
     calls: list[Call] = []
-    names = {}
+    names: dict[nn.Module, str] = {}
 
     def record(module: nn.Module, inputs: Any, output: Any) -> None:
         calls.append(Call(names[module], module, _first(inputs), _first(output)))

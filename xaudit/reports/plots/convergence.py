@@ -1,15 +1,18 @@
 """Measures against the number of masks."""
 
+from itertools import cycle
 from pathlib import Path
 
 import pandas as pd
 
 from xaudit.reports.plots import style
 
+_COLOURS = ["#000000", "#0072B2", "#D55E00", "#009E73"]
+
 
 def draw_convergence(table: pd.DataFrame, title: str, path: Path) -> None:
     """`table` has the columns masks, measure, of, mean, ci_low and ci_high."""
-    colours = {name: f"C{number}" for number, name in enumerate(table["of"].unique())}
+    colours = dict(zip(table["of"].unique(), cycle(_COLOURS)))
     with style.house_style():
         figure, axes = style.panels(table["measure"].nunique(), 4, (2.7, 2.7))
         for ax, (measure, panel) in zip(axes, table.groupby("measure", sort=False), strict=True):

@@ -19,11 +19,11 @@ def draw(analysis: Analysis) -> Figure:
         cells = analysis.leaderboard.query("metric == @metric").set_index("explainer").loc[order]
         cells = cells.assign(y=range(len(order)))
         for role, part in cells.groupby("role"):
-            look = {"color": style.COLOURS[role], "fmt": style.MARKERS[role], "markersize": 4}
-            ax.errorbar(part["mean"], part["y"], xerr=style.error_bars(part), **look)
+            colour, marker, reach = style.COLOURS[role], style.MARKERS[role], style.error_bars(part)
+            ax.errorbar(part["mean"], part["y"], xerr=reach, fmt=marker, color=colour, markersize=4)
+        row = ax.get_yaxis_transform()
         for y in cells.loc[cells["n"] == 0, "y"]:
-            look = {"color": "0.55", "size": "x-small", "ha": "center", "va": "center"}
-            ax.text(0.5, y, "no score", transform=ax.get_yaxis_transform(), **look)
+            ax.text(0.5, y, "no score", transform=row, c="0.55", size=7, ha="center", va="center")
         marks = [
             (BASELINE, cells["mean"].get(board.labelled(BASELINE), np.nan), ":"),
             ("mask's area", cells["mask_area"].iloc[0], "--"),

@@ -3,6 +3,7 @@
 from math import isnan
 
 from matplotlib.figure import Figure
+from matplotlib.transforms import offset_copy
 
 from xaudit.reports.analysis import Analysis
 from xaudit.reports.plots import style
@@ -26,8 +27,16 @@ def draw(analysis: Analysis) -> Figure | None:
             text = "–" if isnan(rank) else f"{rank:.0f}"
             ax.text(x, y, text, size=6.5, ha="center", va="center", bbox=bubble)
         for x, offset, side in (0, -11, "right"), (len(row) - 1, 11, "left"):
-            look = {"textcoords": "offset points", "ha": side, "va": "center"}
-            ax.annotate(label, (x, row.iloc[x]), (offset, 0), color=style.COLOURS[role], **look)
+            shifted = offset_copy(ax.transData, figure, offset, units="points")
+            ax.text(
+                x,
+                row.iloc[x],
+                label,
+                transform=shifted,
+                ha=side,
+                va="center",
+                c=style.COLOURS[role],
+            )
     ax.set_xticks(range(ranks.shape[1]), ranks.columns, rotation=20 * (ranks.shape[1] > 5))
     ax.set(yticks=[], ylim=(len(ranks) + 0.6, 0.4), title="Rank under each metric (1 is best)")
     ax.spines[:].set_visible(False)

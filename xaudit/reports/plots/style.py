@@ -37,7 +37,6 @@ _PALETTES = {
 def house_style() -> AbstractContextManager[Any]:
     own = {
         "font.family": "DejaVu Sans",
-        "axes.prop_cycle": mpl.cycler(color=["#000000", "#0072B2", "#D55E00", "#009E73"]),
         "grid.color": "0.92",
         "axes.edgecolor": "0.75",
         "axes.spines.top": False,

@@ -30,8 +30,8 @@ def draw(analysis: Analysis) -> Figure | None:
                 board.explainers[label].role,
             )
             colour, point = style.COLOURS[role], (x["mean"], y["mean"])
-            bars = {"xerr": style.error_bars(x)[:, None], "yerr": style.error_bars(y)[:, None]}
-            ax.errorbar(*point, **bars, color=colour, elinewidth=0.7, alpha=0.3)
+            across, up = style.error_bars(x)[:, None], style.error_bars(y)[:, None]
+            ax.errorbar(*point, up, across, color=colour, elinewidth=0.7, alpha=0.3)
             ax.plot(*point, style.MARKERS[role], color=colour, markersize=5)
             points.append((label, point, colour))
         ax.set(xlabel=style.heading(board, game), ylabel=style.heading(board, other))
