@@ -3,6 +3,7 @@
 import json
 import sys
 from enum import StrEnum
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -165,6 +166,8 @@ def _fail_on(problems: list[str]) -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a pipe's encoding may lack arrows
     try:
         app(prog_name="xaudit")
     except InputError as error:

@@ -6,7 +6,7 @@ from tests.helpers import result_of
 
 
 def test_explainers_that_differ_on_one_metric_seldom_give_a_false_disagreement():
-    random, runs, false = np.random.default_rng(0), 300, 0
+    random, runs, false = np.random.default_rng(0), 1000, 0
     for _ in range(runs):
         scores = random.normal(size=(30, 10, 10)) + random.normal(size=(30, 1, 10))
         scores[:, :, 0] += 3 * np.arange(10)

@@ -10,7 +10,6 @@ LINES = []
 @pytest.fixture
 def beside(benchmark, request):
     def race(ours, peer, rounds=3):
-        """The peer's best time over ours."""
         peer()
         times = []
         for _ in range(rounds):
@@ -18,11 +17,9 @@ def beside(benchmark, request):
             peer()
             times.append(time.perf_counter() - start)
         benchmark.pedantic(ours, rounds=rounds, warmup_rounds=1)
-        best = benchmark.stats["min"]
-        LINES.append(
-            f"{request.node.name:58}{best:8.3f} s, peer {min(times):7.3f} s{min(times) / best:7.1f}×"
-        )
-        return min(times) / best
+        best, peers_best = benchmark.stats["min"], min(times)
+        timings = f"{best:7.3f} s, peer {peers_best:7.3f} s"
+        LINES.append(f"{request.node.name:48}{timings}{peers_best / best:6.1f}×")
 
     return race
 

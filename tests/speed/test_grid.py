@@ -54,7 +54,8 @@ def test_the_reference_grid(benchmark, real_data, photos, tmp_path, note):
     ours, _ = benchmark.pedantic(run_alone, (reference_grid(photos, 2), tmp_path))
     note(
         f"reference grid, 2 images: {ours.seconds:.1f} s and {ours.model_rows} rows, peer "
-        f"{peer['seconds']:.1f} s and {peer['model_rows']} rows: {peer['seconds'] / ours.seconds:.1f}×"
+        f"{peer['seconds']:.1f} s and {peer['model_rows']} rows: "
+        f"{peer['seconds'] / ours.seconds:.1f}×"
     )
     assert ours.model_rows <= 2 * 3000
 
@@ -65,7 +66,5 @@ def test_memory_is_flat(benchmark, photos, tmp_path, note):
         return [run_alone(reference_grid(photos, *size), tmp_path)[1] / GIGABYTE for size in sizes]
 
     base, more_images, more_masks = benchmark.pedantic(peaks)
-    note(
-        f"peak memory: {base:.2f} GB, {more_images:.2f} at 10× images, {more_masks:.2f} at 10× masks"
-    )
+    note(f"peak memory: {base:.2f} GB, 10× images {more_images:.2f}, 10× masks {more_masks:.2f}")
     assert max(more_images, more_masks) < min(2, 1.15 * base)

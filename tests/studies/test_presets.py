@@ -37,7 +37,7 @@ def test_the_demo_runs_from_a_wheel_and_finds_the_disagreement(tmp_path):
     assert audit[["reliability", "validity", "meta_consistency"]].notna().all(axis=None)
     opposed = result.disagreements[["metric_a", "metric_b"]].to_numpy().tolist()
     assert ["stability_spearman", "deletion"] in opposed
-    assert len(list((tmp_path / "runs/demo/plots").iterdir())) == 7
+    assert len(list((tmp_path / "runs/demo/plots").iterdir())) == 8
 
 
 def test_the_demos_model_is_trained_once(monkeypatch):

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from math import inf
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 from unicodedata import normalize
@@ -45,8 +46,10 @@ def read_manifest(path: Path, root: Path, files: Sequence[str]) -> Listing:
         if table.empty:
             raise InputError("it lists no images")
         table["sample"] = _located(table["sample"], root, files)
+        for column in {"label", "group"} & set(table):
+            table[column] = table[column].map(_whole_number, na_action="ignore")
         if "label" in table:
-            table["label"] = table["label"].map(_whole_number, na_action="ignore")
+            _refuse_near_twins(table["label"].dropna())
         boxes = _boxes(table) if set(CORNERS) <= set(table) else {}
         samples = table.drop(columns=CORNERS, errors="ignore")
         for column in {"label", "group"} & set(samples):
@@ -78,19 +81,28 @@ def _located(cells: pd.Series, root: Path, files: Sequence[str]) -> list[str]:
     return located
 
 
-def _whole_number(label: str) -> str:
-    """Undo the 1.0 that spreadsheets and pandas make of the label 1."""
-    return re.sub(r"^(\d+)[.,]0+$", r"\1", label)
+def _whole_number(cell: str) -> str:
+    """Undo the 1.0 that spreadsheets and pandas make of a 1."""
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", cell)
+
+
+def _refuse_near_twins(labels: pd.Series) -> None:
+    """A slip in typing a label would otherwise become a class of its own."""
+    first: dict[str, str] = {}
+    for line, label in labels.drop_duplicates().items():
+        twin = first.setdefault(normalize("NFKC", label).casefold().rstrip("."), label)
+        if twin != label and len(label) > 1:
+            raise InputError(f"line {line}: the label '{label}' is elsewhere spelt '{twin}'")
 
 
 def _boxes(table: pd.DataFrame) -> dict[str, list[Box]]:
     boxes = defaultdict(list)
-    for line, sample, *cells in table.dropna(subset=CORNERS, how="all")[
-        ["sample", *CORNERS]
-    ].itertuples():
-        with blaming(f"line {line}: a box is four numbers", ValueError):
-            x0, y0, x1, y1 = (float(str(cell).replace(",", ".")) for cell in cells)
-        if not (x0 <= x1 and y0 <= y1):
-            raise InputError(f"line {line}: a box needs x0 ≤ x1 and y0 ≤ y1")
-        boxes[sample].append((x0, y0, x1, y1))
+    for line, row in table.dropna(subset=CORNERS, how="all").iterrows():
+        cells = row[CORNERS].fillna("")
+        x0, y0, x1, y1 = pd.to_numeric(cells.str.replace(",", "."), errors="coerce")
+        if not (-inf < x0 <= x1 < inf and -inf < y0 <= y1 < inf):
+            raise InputError(
+                f"line {line}: a box is four numbers with x0 ≤ x1 and y0 ≤ y1, not {list(cells)}"
+            )
+        boxes[row["sample"]].append((x0, y0, x1, y1))
     return dict(boxes)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from xaudit.reports.analysis import Analysis
-from xaudit.reports.plots import agreement, curves, leaderboard, maps, ranks, tradeoffs
+from xaudit.reports.plots import adversaries, agreement, curves, leaderboard, maps, ranks, tradeoffs
 from xaudit.reports.plots.style import house_style
 
 # Each gives None where a run lacks what it would show.
@@ -14,6 +14,7 @@ FIGURES = {
     "agreement": agreement.draw,
     "ranks": ranks.draw,
     "tradeoffs": tradeoffs.draw,
+    "adversaries": adversaries.draw,
     "contested": maps.draw_contested,
 }
 
