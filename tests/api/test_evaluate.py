@@ -112,3 +112,20 @@ def test_a_run_of_one_sample_with_little_to_say_still_saves_and_loads(tmp_path, 
     result = xaudit.evaluate(cnn(), images(1), out=tmp_path / "run", audit=True, **grid)
     pd.testing.assert_frame_equal(xaudit.load(tmp_path / "run").leaderboard, result.leaderboard)
     assert (tmp_path / "run/plots/leaderboard.png").exists()
+
+
+def test_numeric_labels_sort_as_numbers_and_index_named_classes():
+    ten = xaudit.evaluate(cnn(10), images(10), labels=range(1, 11), explain="label", **GRID)
+    assert list(ten.scores["target"][::4]) == list(range(10))
+    named = xaudit.evaluate(cnn(1), images(2), labels=[1, 0], classes=["normal", "ill"], **GRID)
+    assert list(named.samples["label"]) == ["ill", "normal"]
+
+
+def test_a_soft_mask_is_cut_alike_on_any_scale_and_channels():
+    soft = torch.linspace(0, 1, 26).expand(1, 20, 26)
+    forms = [soft, 255 * soft, (255 * soft).byte().numpy(), soft[:, None].expand(1, 3, 20, 26)]
+    areas = [
+        xaudit.evaluate(cnn(), images(1), masks=form, **GRID).samples["area of mask"][0]
+        for form in forms
+    ]
+    assert areas == [0.5] * 4

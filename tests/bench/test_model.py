@@ -168,3 +168,62 @@ def test_nan_on_a_perturbed_input_is_undefined():
         metrics=["deletion"],
     )
     assert set(result.scores["note"]) == {"the model returned NaN on a perturbed input"}
+
+
+@pytest.mark.parametrize(
+    ("classes", "step"),
+    [(2, lambda z: z.softmax(1)[:, 1]), (1, lambda z: (z.sigmoid() + (2 * z).sigmoid()) / 2)],
+)
+def test_a_probability_that_is_not_plainly_one_must_be_declared(classes, step):
+    model, inputs = Then(cnn(classes), step), images()
+    with pytest.raises(xaudit.InputError, match="set `outputs`"):
+        evaluate(model, inputs)
+    found = evaluate(model, inputs, outputs="probabilities").samples["probability"]
+    expected = model(inputs).flatten().detach()
+    np.testing.assert_allclose(found, torch.maximum(expected, 1 - expected), atol=1e-6)
+
+
+def test_a_fold_is_refused_where_a_skip_reads_the_convolution_even_if_outputs_saturate():
+    model = Then(Awkward(), lambda z: (z[:, 0] * 1e-9 + 30).sigmoid())
+    assert survey_of(model, images()).folds == []
+
+
+def test_a_function_over_a_module_in_training_mode_is_refused_and_the_module_unharmed():
+    model = cnn().train()
+    statistics = model[1].running_mean.clone()
+    with pytest.raises(xaudit.InputError, match="training mode"):
+        evaluate(lambda x: model(x), images())
+    assert torch.equal(model[1].running_mean, statistics)
+    model[1].eval()
+    with pytest.raises(xaudit.InputError, match="is random"):
+        evaluate(lambda x: model(x), images())
+
+
+class Gated(nn.Module):
+    """Pools by attention, and has a segmentation head that the logits never read."""
+
+    def __init__(self):
+        super().__init__()
+        self.features, self.gate = nn.Conv2d(3, 8, 3), nn.Conv2d(8, 1, 1)
+        self.head, self.segment = nn.Linear(8, 2), nn.Conv2d(8, 4, 1)
+
+    def forward(self, x):
+        x = self.features(x)
+        pooled = (x.flatten(2) * self.gate(x).flatten(2).softmax(2)).sum(2)
+        return self.head(pooled), self.segment(x)
+
+
+@pytest.mark.parametrize(
+    ("make", "side", "layer", "grid"),
+    [
+        (Gated, 32, "features", 30),
+        (lambda: timm.create_model("levit_128s"), 224, "stages.2.blocks.3", 4),
+        (lambda: timm.create_model("pit_ti_224"), 224, "transformers.2.blocks.3", 7),
+        (lambda: timm.create_model("test_convnext"), 64, "norm_pre", 2),
+        (lambda: timm.create_model("swin_tiny_patch4_window7_224"), 224, "norm", 7),
+        (lambda: torchvision.models.densenet121(), 64, "features", 2),
+    ],
+)
+def test_a_cam_reads_the_last_grid_that_everything_passes_through(make, side, layer, grid):
+    block = survey_of(make(), images(1, 3, side, side)).last_block
+    assert (block.name, block.grid) == (layer, (grid, grid))

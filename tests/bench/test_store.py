@@ -1,6 +1,7 @@
 """Nothing is computed twice, and nothing is served stale."""
 
 import gc
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -168,3 +169,22 @@ def test_cases_are_let_go_without_waiting_for_the_garbage_collector():
     finally:
         gc.enable()
     assert max(alive[-4:]) <= max(alive[:8])
+
+
+def test_settings_in_objects_and_added_hooks_are_not_served_stale():
+    class Tempered(torch.nn.Sequential):
+        def forward(self, x):
+            return super().forward(x) / self.settings.temperature
+
+    model, inputs = Tempered(cnn()), images()
+
+    def scores():
+        grid = {"explainers": ["center"], "metrics": ["deletion"], "model_id": "m"}
+        return tuple(xaudit.evaluate(model, inputs, **grid).scores["score"])
+
+    model.settings = SimpleNamespace(temperature=1)
+    first = scores()
+    model.settings.temperature = 5
+    second = scores()
+    model[0].register_forward_hook(lambda module, given, output: 2 * output)
+    assert len({first, second, scores()}) == 3

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from xaudit import InputError
-from xaudit.datasets.image_files import read_image, read_mask
+from xaudit.datasets.image_files import depth_of, read_image, read_mask
 
 GREY = np.random.default_rng(0).integers(0, 256, (30, 40), np.uint8)
 INSIDE = np.zeros((30, 40), bool)
@@ -58,7 +58,7 @@ def with_palette():
     [
         ("bits.png", Image.fromarray(INSIDE)),
         ("ones.png", Image.fromarray(np.uint8(INSIDE))),
-        ("labels.png", Image.fromarray(np.uint8(INSIDE * (1 + np.arange(40) // 10)))),
+        ("labels.png", Image.fromarray(np.uint8(INSIDE * (1 + np.arange(40))))),
         ("16.png", Image.fromarray(np.uint16(INSIDE) * 65535)),
         ("blue.png", Image.merge("RGB", [Image.new("L", (40, 30))] * 2 + [WHITE])),
         ("alpha.png", Image.merge("LA", [Image.new("L", (40, 30)), WHITE])),
@@ -95,3 +95,16 @@ def test_a_stack_of_frames_is_refused(tmp_path):
     WHITE.save(tmp_path / "stack.tif", save_all=True, append_images=[WHITE])
     with pytest.raises(InputError, match="several frames"):
         read_image(tmp_path / "stack.tif")
+
+
+def test_deep_images_of_one_set_share_a_scale_whatever_their_brightest_pixel(tmp_path):
+    dark, bright = np.full((2, 30, 40), 800, np.uint16)
+    bright[:10] = 4000
+    marked = bright.copy()
+    marked[0, 0] = 65535
+    paths = [tmp_path / f"{number}.png" for number in range(3)]
+    for path, values in zip(paths, (dark, bright, marked), strict=True):
+        Image.fromarray(values).save(path)
+    assert [read_image(path, lambda: depth_of(paths)).getpixel((20, 20)) for path in paths] == [
+        50
+    ] * 3

@@ -131,3 +131,11 @@ def test_a_limit_is_stratified_seeded_and_nested():
     assert set(few.index) < set(more.index)
     assert more.index.is_monotonic_increasing
     assert set(few.index) != set(limited(samples, 8, seed=1).index)
+
+
+def test_masks_may_lie_beside_their_images(project):
+    apart = xaudit.run(project.path).scores
+    for mask in (project.folder / "masks").glob("*/*.png"):
+        mask.rename(project.folder / "images" / mask.parent.name / f"{mask.stem}_mask.png")
+    project.dataset["masks"] = "images"
+    assert xaudit.run(project.path).scores.equals(apart)

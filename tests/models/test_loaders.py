@@ -122,3 +122,9 @@ def test_images_of_several_sizes_need_a_size(project):
     project.model |= {"name": "python", "factory": "factories:cnn"}
     with pytest.raises(xaudit.InputError, match=r"5.png.*another size"):
         xaudit.run(project.path)
+
+
+def test_size_reaches_a_transformer_with_a_fixed_input(project):
+    project.model |= {"name": "timm", "arch": "test_vit", "pretrained": False, "size": [32, 48]}
+    project.config["explainers"] = ["gradcam"]
+    assert xaudit.run(project.path, keep_maps=True).attributions["gradcam"].shape == (6, 32, 48)

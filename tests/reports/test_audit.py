@@ -79,7 +79,28 @@ def test_without_an_aimed_attacker_or_smooth_random_columns_are_blank_with_hints
 def test_an_attacker_cannot_tie_with_the_best_method_by_having_no_scores():
     scores = simulated([0, -3])
     scores[1:, 1] = np.nan
-    assert audit_of(scores, {"best": "method", "shape": "adversary"}).verdict == "resisted"
+    assert audit_of(scores, {"best": "method", "shape": "adversary"}).verdict == "inconclusive"
+
+
+def test_an_attackers_gaps_do_not_make_a_metric_resist():
+    scores = np.random.default_rng(0).uniform(0.5, 0.7, (60, 1, 1)) + np.array([[0], [0.01]])
+    scores[::10, 1] = np.nan
+    roles = {"best": "method", "shape": "adversary"}
+    assert audit_of(scores, roles, bounds=(0, 1)).verdict == "inconclusive"
+
+
+def test_noise_does_not_beat_noise_by_hiding_its_bad_scores():
+    scores = np.random.default_rng(0).random((60, 2, 1))
+    scores[scores[:, 0, 0] < 0.5, 0] = np.nan
+    result = result_of(scores, {"noise": "method", "smooth_random": "control"}, bounds=(0, 1))
+    assert not result.audit["beats_random"][0]
+    assert not (result.leaderboard["gain_low"] > 0).any()
+
+
+def test_scores_equal_but_for_rounding_tie():
+    result = result_of(1 - np.random.default_rng(0).integers(0, 3, (20, 4, 1)) * 1e-16, ROLES)
+    assert result.audit["verdict"][0] == "fooled"
+    assert set(result.leaderboard["rank"]) == {1}
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from rich.console import Console
+from torch import nn
 
 from xaudit.api.job import Job
 from xaudit.bench.config import Config, overridden, read_config
@@ -66,12 +67,16 @@ def run(
             return plugin(workspace)
 
     with open_store(workspace.cache) as store:
+        loaded = {plugin.label: load("dataset", plugin) for plugin in datasets}
+        sources = {plugin.label: load("model", plugin) for plugin in models}
+        if device is None and not all(isinstance(s.network, nn.Module) for s in sources.values()):
+            chosen_device = choose_device("cpu")  # a function's weights cannot be moved
         job = Job(
             settings=settings,
             explainers=explainers,
             metrics=metrics,
-            datasets={plugin.label: load("dataset", plugin) for plugin in datasets},
-            models={plugin.label: load("model", plugin) for plugin in models},
+            datasets=loaded,
+            models=sources,
             keep_all_maps=keep_maps,
             device=chosen_device,
             console=Console(stderr=True, quiet=not progress),

@@ -96,6 +96,8 @@ class Job:
 def _first_impression(pairing: Pairing) -> str:
     """Shown before the long work, so that wrong preprocessing or class order stands out."""
     line = f"{' × '.join(pairing.names)}: {len(pairing.samples)} samples"
+    if patients := pairing.samples["group"].nunique():
+        line += f" of {patients} patients"
     if pairing.accuracy is not None:
         return f"{line}, accuracy {pairing.accuracy:.3f}"
     if pairing.data.labels:

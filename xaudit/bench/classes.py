@@ -13,17 +13,20 @@ UNKNOWN = -1
 
 def class_names(stated: Sequence[str] | None, labels: Sequence[str], count: int) -> list[str]:
     """A name for each of the model's classes. Numbers stand in where labels cannot be matched."""
+    numbers = [str(number) for number in range(count)]
+    are_numbers = set(labels) <= set(numbers)
     if stated is not None:
         if len(set(stated)) != count or len(stated) != count:
             raise InputError(f"classes: the model has {count}, but the names are {some(stated)}")
-        if strangers := sorted(set(labels) - set(stated)):
+        if not are_numbers and (strangers := sorted(set(labels) - set(stated))):
             raise InputError(
                 f"classes: the dataset has the {unknown('label', strangers[0], stated)}"
             )
         return list(stated)
-    numbers = [str(number) for number in range(count)]
-    if len(labels) == count and not set(labels) <= set(numbers):
-        return sorted(labels)
+    if len(labels) == count and not are_numbers:
+        return sorted(
+            labels, key=int if all(re.fullmatch(r"-?\d+", each) for each in labels) else str
+        )
     if count == 1000 and labels and all(re.fullmatch(r"n\d{8}", label) for label in labels):
         from timm.data import ImageNetInfo
 
@@ -32,10 +35,12 @@ def class_names(stated: Sequence[str] | None, labels: Sequence[str], count: int)
 
 
 def class_numbers(labels: pd.Series, classes: Sequence[str]) -> np.ndarray:
-    """Each label's place among `classes`. None has one unless all that are given do."""
-    numbers = pd.Index(classes).get_indexer(labels)
-    matched = (numbers != UNKNOWN) | labels.isna().to_numpy()
-    return numbers if matched.all() else np.full(len(labels), UNKNOWN)
+    """Each label's class, by name or else by number. None has one unless all that are given do."""
+    for names in classes, [str(number) for number in range(len(classes))]:
+        numbers = pd.Index(names).get_indexer(labels)
+        if ((numbers != UNKNOWN) | labels.isna().to_numpy()).all():
+            return numbers
+    return np.full(len(labels), UNKNOWN)
 
 
 def outcomes(labels: np.ndarray, predictions: np.ndarray, count: int) -> np.ndarray:

@@ -138,7 +138,9 @@ class Pairing:
             "dataset": self.names[0],
             "model": self.names[1],
             "sample": samples.pop("sample"),
-            "label": labels.astype("string"),
+            "label": labels.astype("string").mask(
+                self._labels != UNKNOWN, np.array(self.classes)[self._labels]
+            ),
             "prediction": np.array(self.classes)[self._predictions],
             "probability": probabilities,
             "outcome": outcomes(self._labels, self._predictions, len(self.classes)),

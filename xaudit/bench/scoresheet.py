@@ -71,6 +71,7 @@ class Scoresheet:
             data_hash=pairing.data_hash,
             weights_hash=pairing.source.fingerprint,
             outputs=pairing.model.survey.head.outputs,
+            cam_layer=block.name if (block := pairing.model.survey.last_block) else None,
             classes=pairing.classes,
             regions=pairing.regions,
             accuracy=pairing.accuracy,

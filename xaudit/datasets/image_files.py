@@ -1,5 +1,7 @@
 """Images and masks as people save them, decoded to upright 8-bit pictures."""
 
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 
@@ -7,6 +9,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from xaudit.bench.errors import InputError, blaming
+from xaudit.datasets.masks import inside
 
 SUFFIXES = {
     ".bmp",
@@ -22,15 +25,16 @@ SUFFIXES = {
     ".webp",
 }
 _DEEP_MODES = ("I", "F", "I;16", "I;16L", "I;16B", "I;16N")
-_MOST_MASK_LABELS = 8
+_DEPTHS = (8, 10, 12, 14, 16)
+_FILES_FOR_DEPTH = 32
 
 
-def read_image(path: Path) -> Image.Image:
+def read_image(path: Path, shared_depth: Callable[[], int] = lambda: 8) -> Image.Image:
     """Grey or RGB, with anything transparent as black."""
     image = ImageOps.exif_transpose(_decoded(path))
     if image.mode in _DEEP_MODES:
         with blaming(path):
-            return _eight_bit(np.asarray(image))
+            return _eight_bit(np.asarray(image), shared_depth)
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "black"), image.convert("RGBA"))
     return image if image.mode in ("L", "RGB") else image.convert("RGB")
@@ -50,8 +54,19 @@ def read_mask(path: Path, image_path: Path, size: tuple[int, int]) -> Image.Imag
             f"{path}: the mask is {mask.width}×{mask.height}, but its image is "
             f"{size[0]}×{size[1]}, another aspect ratio"
         )
-    inside = Image.fromarray(_inside(mask).astype(np.uint8) * 255)
-    return inside.resize(size, Image.Resampling.BILINEAR)
+    black_and_white = Image.fromarray(inside(_mask_values(mask)).astype(np.uint8) * 255)
+    return black_and_white.resize(size, Image.Resampling.BILINEAR)
+
+
+def depth_of(paths: Sequence[Path]) -> int:
+    """The bits that a set of files uses, so that a dark image is not stretched further."""
+    depths = [8]
+    for path in paths[:: -(-len(paths) // _FILES_FOR_DEPTH)]:
+        with suppress(InputError):  # it is reported if the run reads it
+            image = _decoded(path)
+            if image.mode in _DEEP_MODES and not _is_spread(values := np.asarray(image)):
+                depths.append(_depth(values))
+    return max(depths)
 
 
 def _decoded(path: Path) -> Image.Image:
@@ -67,32 +82,37 @@ def _decoded(path: Path) -> Image.Image:
         return image
 
 
-def _eight_bit(values: np.ndarray) -> Image.Image:
-    """Scale by the depth that the values use: scanners put 10 to 14 bits in 16-bit files."""
+def _eight_bit(values: np.ndarray, shared_depth: Callable[[], int]) -> Image.Image:
     if not np.isfinite(values).all() or values.min() < 0 or values.max() >= 2**16:
         raise InputError("its values must lie between 0 and 65,535")
     if values.dtype.kind == "f" and values.max() <= 1:
         full = 1
-    elif not (values % 257).any():  # eight bits, spread over sixteen
-        full = 2**16 - 1
     else:
-        full = next(2**bits - 1 for bits in (8, 10, 12, 14, 16) if values.max() < 2**bits)
+        full = 2 ** (16 if _is_spread(values) else max(_depth(values), shared_depth())) - 1
     return Image.fromarray((values * (255 / full)).round().clip(0, 255).astype(np.uint8))
 
 
-def _inside(mask: Image.Image) -> np.ndarray:
+def _is_spread(values: np.ndarray) -> bool:
+    """Whether these are eight bits, spread over sixteen."""
+    return not (values % 257).any()
+
+
+def _depth(values: np.ndarray) -> int:
+    """Scanners put 10 to 14 bits in 16-bit files. Hot pixels and burnt-in text do not count."""
+    bright = np.quantile(values, 0.99)
+    return next((bits for bits in _DEPTHS if bright < 2**bits), 16)
+
+
+def _mask_values(mask: Image.Image) -> np.ndarray:
     if mask.mode in (*_DEEP_MODES, "L"):
-        values = np.asarray(mask)
-    else:
-        pixels = np.asarray(mask.convert("RGBA"))
-        colour, opacity = pixels[..., :3].max(2), pixels[..., 3]
-        drawn_in_alpha = opacity.min() < opacity.max()
-        values = opacity if drawn_in_alpha else colour
-        if mask.mode == "P" and values.all():  # labels, under a palette that has no black
-            values = np.asarray(mask)
-    # A few values are labels, of which 0 is outside. Many are a soft or lossy edge.
-    is_label_map = len(np.unique(values)) <= _MOST_MASK_LABELS
-    return values > (0 if is_label_map else values.max() / 2)
+        return np.asarray(mask)
+    pixels = np.asarray(mask.convert("RGBA")).astype(int)
+    opacity = pixels[..., 3]
+    visible = pixels[..., :3].max(2) * opacity // 255
+    if mask.mode == "P" and visible.all():  # labels, under a palette that has no black
+        return np.asarray(mask)
+    drawn_in_alpha = not visible.any() and not opacity.all()
+    return opacity if drawn_in_alpha else visible
 
 
 def _same_aspect(first: tuple[int, int], second: tuple[int, int]) -> bool:

@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 import pandas as pd
@@ -14,8 +15,9 @@ from xaudit.bench.modalities.image import Images
 from xaudit.bench.parameters import Count, ExistingPath
 from xaudit.bench.registry import dataset
 from xaudit.bench.sources import Batch, Dataset, Preprocess, Workspace
-from xaudit.datasets.image_files import SUFFIXES, read_image, read_mask
+from xaudit.datasets.image_files import SUFFIXES, depth_of, read_image, read_mask
 from xaudit.datasets.image_manifest import Box, Listing, read_manifest
+from xaudit.datasets.masks import lung_first
 from xaudit.datasets.pictures import Picture, batch_of
 from xaudit.datasets.selection import limited
 
@@ -34,6 +36,8 @@ def image_folder(
     """Images in class folders, in one folder or in a CSV `manifest`, with optional masks."""
     regions = {"mask": masks} if isinstance(masks, Path) else masks or {}
     files = image_files(root, but=regions.values())
+    if root in regions.values():
+        files = [file for file in files if not Path(file).stem.endswith("_mask")]
     if not files:
         raise InputError(f"{root} holds no images")
     samples, boxes = (
@@ -44,13 +48,14 @@ def image_folder(
     if patients:
         samples = samples.assign(group=_patients(samples["sample"], patients))
     labels = sorted(samples["label"].dropna().unique())
-    mask_files = {name: _match_masks(files, regions[name]) for name in _lung_first(regions)}
+    mask_files = {name: _match_masks(files, root, regions[name]) for name in lung_first(regions)}
     if truth and truth not in (known := [*regions, *["box"] * bool(boxes)]):
         raise InputError(f"truth: {unknown('region', truth, known)}")
     samples = limited(samples, limit, workspace.seed).reset_index(drop=True)
+    depth = cache(lambda: depth_of([root / file for file in files]))
 
     def picture(sample: str) -> Picture:
-        image = read_image(root / sample)
+        image = read_image(root / sample, depth)
         drawn = {
             region: read_mask(paths[sample], root / sample, image.size) if sample in paths else None
             for region, paths in mask_files.items()
@@ -103,15 +108,10 @@ def _patients(samples: pd.Series, pattern: str) -> list[str]:
     return [match[0] for match in matches.values() if match]
 
 
-def _lung_first(regions: Collection[str]) -> list[str]:
-    """Metrics take the first region unless they name one."""
-    return sorted(regions, key=lambda name: name != "lung")
-
-
-def _match_masks(images: list[str], folder: Path) -> dict[str, Path]:
+def _match_masks(images: list[str], root: Path, folder: Path) -> dict[str, Path]:
     """Pair by the path without its suffix, or in a flat folder by a name that one image has."""
     masks = defaultdict(list)
-    for file in image_files(folder):
+    for file in sorted(set(image_files(folder)) - set(images if folder == root else ())):
         stem = str(PurePosixPath(file).with_suffix(""))
         for key in {stem, stem.removesuffix("_mask")}:
             masks[key].append(file)

@@ -25,7 +25,7 @@ FILE = (
     "image_id",
 )
 LABEL = ("label", "class", "target")
-PATIENT = ("patient", "patient_id", "patientid", "group")
+PATIENT = ("patient", "patient_id", "patientid", "subject", "subject_id", "subjectid")
 CORNERS = ["x0", "y0", "x1", "y1"]
 
 Box = tuple[float, ...]
@@ -39,9 +39,10 @@ class Listing(NamedTuple):
 def read_manifest(path: Path, root: Path, files: Sequence[str]) -> Listing:
     """`files` are the images under `root`. An image with several boxes has a row for each."""
     table = read_delimited(path, FILE)
+    table = table.rename(columns={"sample": "manifest_sample", "group": "manifest_group"})
     for name, synonyms in ("sample", FILE), ("label", LABEL), ("group", PATIENT):
         if column := next((synonym for synonym in synonyms if synonym in table), None):
-            table = table.rename(columns={name: f"manifest_{name}"} | {column: name})
+            table = table.rename(columns={column: name})
     with blaming(path):
         if table.empty:
             raise InputError("it lists no images")

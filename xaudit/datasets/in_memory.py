@@ -11,6 +11,7 @@ from torch import Tensor
 from xaudit.bench.errors import InputError, blaming
 from xaudit.bench.modalities.image import Images
 from xaudit.bench.sources import Batch, Dataset, Preprocess
+from xaudit.datasets.masks import inside, lung_first
 
 
 def in_memory(
@@ -25,9 +26,9 @@ def in_memory(
             raise InputError(f"sample {int(broken.int().argmax())} holds NaN or infinity")
     regions = masks if isinstance(masks, Mapping) else {} if masks is None else {"mask": masks}
     given: dict[str, dict[str, Tensor]] = {"masks": {}}
-    for name in sorted(regions, key=lambda name: name != "lung"):
+    for name in lung_first(regions):
         with blaming("masks"):
-            given["masks"][name] = _binary(_per_pixel(regions[name], images))
+            given["masks"][name] = _per_pixel(_binary(_tensor(regions[name])), images)
     for kind, values in maps.items():
         with blaming(kind):
             given[kind] = {kind: _per_pixel(values, images)}
@@ -68,10 +69,9 @@ def _per_pixel(values: Any, images: Tensor) -> Tensor:
 
 
 def _binary(masks: Tensor) -> Tensor:
-    """Whole numbers are labels, of which 0 is outside. Fractions are a soft edge."""
-    is_whole = (masks == masks.round()).flatten(1).all(1)[:, None, None]
-    inside = torch.where(is_whole, masks > 0, masks > 0.5)
-    return inside.float().masked_fill(masks.isnan(), torch.nan)
+    masks = masks.amax(1) if masks.ndim == 4 else masks
+    cut = np.array([inside(mask) for mask in masks.nan_to_num().numpy()], np.float32)
+    return torch.from_numpy(cut).masked_fill(masks.isnan(), torch.nan)
 
 
 def _column(name: str, values: Any, count: int) -> pd.Series:

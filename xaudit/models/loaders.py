@@ -1,7 +1,5 @@
 """Models from timm, from torchvision and from the user's own code."""
 
-from typing import Any
-
 from xaudit.bench.errors import InputError, blaming, unknown
 from xaudit.bench.parameters import Count
 from xaudit.bench.registry import model
@@ -31,7 +29,10 @@ def timm_model(
         raise InputError(f"arch: {unknown('timm model', arch, timm.list_models())}")
     pretrained = pretrained and not options["checkpoint"]
     with blaming(f"arch '{arch}'", Exception):
-        network = timm.create_model(arch, pretrained, num_classes=num_classes, in_chans=in_chans)
+        arguments = {"num_classes": num_classes, "in_chans": in_chans} | options["arguments"]
+        if options["size"] and getattr(timm.get_pretrained_cfg(arch), "fixed_input_size", False):
+            arguments.setdefault("img_size", options["size"])
+        network = timm.create_model(arch, pretrained, **arguments)
     published = timm.data.resolve_model_data_config(network)
     head = vars(network)["pretrained_cfg"]["num_classes"]
     if pretrained and num_classes not in (None, head):
@@ -63,7 +64,9 @@ def torchvision_model(
         raise InputError(_NEW_HEAD.format(1000))
     with blaming(f"arch '{arch}'", Exception):
         release = releases[weights] if pretrained else None
-        network = models.get_model(arch, weights=release, num_classes=num_classes)
+        network = models.get_model(
+            arch, weights=release, num_classes=num_classes, **options["arguments"]
+        )
     own = releases[weights].transforms()
     geometry = Compose([Resize(own.resize_size, own.interpolation), CenterCrop(own.crop_size)])
     return assemble(network, options, Recipe(geometry, own.mean, own.std))
@@ -74,12 +77,11 @@ def python_model(
     workspace: Workspace,
     *,
     factory: Code,
-    arguments: dict[str, Any] | None = None,
     **options: Options,
 ) -> ModelSource:
     """Whatever a `factory` of your own returns: a torch module or a predict function."""
     with factory.loaded() as (build, files):
-        network = build(**arguments or {})
+        network = build(**options["arguments"])
         if not callable(network):
             raise InputError(f"it must return a module or a function, not {type(network).__name__}")
     return assemble(network, options, code=files)

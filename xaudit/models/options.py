@@ -8,6 +8,7 @@ from pydantic import BeforeValidator
 from torch import nn
 
 from xaudit.bench.errors import InputError
+from xaudit.bench.hashing import digest
 from xaudit.bench.parameters import Count, ExistingPath, Positive, Schema, Share
 from xaudit.bench.sources import ModelSource, Outputs
 from xaudit.bench.user_code import Code
@@ -19,6 +20,7 @@ _one_or_many = BeforeValidator(lambda value: [value] if isinstance(value, int | 
 
 
 class ImageModel(Schema):
+    arguments: dict[str, Any] = {}  # for whatever builds the network
     checkpoint: ExistingPath | None = None
     size: Count | tuple[Count, Count] | None = None
     mean: Annotated[list[float], _one_or_many] | None = None
@@ -49,10 +51,15 @@ def assemble(
         with options.transform.loaded() as (transform, _):
             preprocess = checked(transform, channels)
     else:
-        preprocess = standard(recipe or Recipe(), options.size, options.mean, options.std, channels)
+        # With its own weights and its own size, nothing is left of the published model's recipe.
+        if recipe is None or (options.checkpoint and options.size):
+            recipe = Recipe()
+        preprocess = standard(recipe, options.size, options.mean, options.std, channels)
     return ModelSource(
         network,
-        fingerprint(network, code) if isinstance(network, nn.Module) else None,
+        digest(fingerprint(network, code), options.arguments)
+        if isinstance(network, nn.Module)
+        else None,
         preprocess,
         options.outputs,
         options.classes,

@@ -1,7 +1,6 @@
 """The scores of one dataset under one model, arranged for comparison."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -9,65 +8,10 @@ import pandas as pd
 
 from xaudit.bench.manifest import PairingRecord
 from xaudit.bench.run_folder import Run
-from xaudit.reports.ranks import average_ranks
-from xaudit.reports.statistics import Estimate, jackknife
+from xaudit.reports.contest import Contest
 
 QUESTION = ["sample", "target"]
 BASELINE = "smooth_random"
-
-
-@dataclass(frozen=True)
-class Contest:
-    """One metric's questions×explainers scores, with higher meaning better and NaN for undefined.
-
-    An explainer without a single defined score takes no part.
-    """
-
-    scores: pd.DataFrame
-    groups: np.ndarray
-    floor: float | None  # the worst score that the metric can give
-
-    @cached_property
-    def filled(self) -> pd.DataFrame:
-        """An undefined score counts as its sample's worst. Rows undefined for all stay NaN."""
-        values, worst = self.scores.to_numpy(), self.scores.min(axis=1).to_numpy()
-        filled = np.where(np.isnan(values), worst[:, None], values)
-        return pd.DataFrame(filled, self.scores.index, self.scores.columns)
-
-    @cached_property
-    def floored(self) -> pd.DataFrame:
-        """An undefined score counts as the worst possible. A claim of a win must survive this.
-
-        The sample's worst would tie with some rival, which a true score may have fallen short of.
-        """
-        return self.scores.fillna(self.scores.min(axis=None) if self.floor is None else self.floor)
-
-    @cached_property
-    def standings(self) -> pd.Series:
-        """Each explainer's rank, from 1. Between equals, the one with fewer gaps leads."""
-        keys = pd.Series(zip(-self.filled.mean(), self.scores.isna().sum(), strict=True))
-        return keys.rank(method="min").astype(int).set_axis(self.scores.columns)
-
-    def among(self, labels: Sequence[str]) -> list[str]:
-        return [label for label in labels if label in self.scores]
-
-    def ranks(self, labels: Sequence[str]) -> np.ndarray:
-        """Each sample's ranking of these explainers. Rows undefined for all of them are NaN."""
-        if (key := tuple(labels)) not in self._ranks:
-            values = self.scores[list(labels)].to_numpy()
-            self._ranks[key] = np.where(
-                np.isnan(values).all(1)[:, None], np.nan, average_ranks(values)
-            )
-        return self._ranks[key]
-
-    def leads(self, first: Sequence[str], second: Sequence[str], floored: bool = False) -> Estimate:
-        """How far each of `first` is ahead of its partner in `second`, sample by sample."""
-        ahead = (self.floored if floored else self.filled)[list(first)].to_numpy()
-        return jackknife(ahead - self.filled[list(second)].to_numpy(), self.groups)
-
-    @cached_property
-    def _ranks(self) -> dict[tuple[str, ...], np.ndarray]:
-        return {}
 
 
 class Board:
@@ -134,9 +78,14 @@ class Board:
         return pd.DataFrame(rows, columns=columns).assign(**self.name)[[*self.name, *columns]]
 
     def _contest(self, metric: str, scores: pd.DataFrame) -> Contest:
-        low, high = self.metrics[metric].bounds if metric in self.metrics else (None, None)
-        floor = low if self.sign(metric) > 0 else None if high is None else -high
-        return Contest(scores.dropna(axis=1, how="all") * self.sign(metric), self.groups, floor)
+        """An explainer without any score takes no part, and rounding errors decide no rank."""
+        sign = self.sign(metric)
+        oriented = sign * scores.dropna(axis=1, how="all").round(12)
+        bound = self.metrics[metric].bounds[sign < 0] if metric in self.metrics else None
+        floor = np.nanmin(
+            oriented.to_numpy(float), initial=np.inf if bound is None else sign * bound
+        )
+        return Contest(oriented, self.groups, floor)
 
     def _own(self, table: pd.DataFrame) -> pd.DataFrame:
         return table[

@@ -6,7 +6,8 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from xaudit.reports.board import Board, Contest
+from xaudit.reports.board import Board
+from xaudit.reports.contest import Contest
 from xaudit.reports.ranks import average_ranks, correlate_rows
 from xaudit.reports.statistics import ALPHA, holm, jackknife
 
@@ -57,13 +58,9 @@ def compare(board: Board, explainers: Sequence[str]) -> pd.DataFrame:
         part = pd.DataFrame(combinations(contest.among(explainers), 2), columns=["first", "second"])
         lead, sign = contest.leads(list(part["first"]), list(part["second"])), board.sign(metric)
         low, high = np.sort(sign * np.array(lead.interval()), axis=0)
-        ahead, behind = np.where(lead.mean > 0, part.T, part.T[::-1])
-        p = lead.p_value()
-        if contest.scores.isna().any(axis=None):
-            assured = contest.leads(ahead, behind, floored=True)
-            p = np.maximum(p, np.where(assured.mean > 0, assured.p_value(), 1))
+        ahead = np.where(lead.mean > 0, part["first"], part["second"])
         columns = {"difference": sign * lead.mean, "ci_low": low, "ci_high": high}
-        parts.append(part.assign(metric=metric, **columns, p=p, better=ahead))
+        parts.append(part.assign(metric=metric, **columns, p=lead.p_value(), better=ahead))
     table = pd.concat(parts, ignore_index=True)
     table["p_adjusted"] = holm(table["p"].to_numpy(float))
     return table.assign(better=table["better"].where(table["p_adjusted"] < ALPHA))

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from xaudit.reports.board import Board, Contest
+from xaudit.reports.board import Board
 from xaudit.reports.comparisons import agree
+from xaudit.reports.contest import Contest
 from xaudit.reports.ranks import average_ranks, swapped_pairs
 from xaudit.reports.statistics import FEWEST_GROUPS
 

@@ -26,10 +26,17 @@ def findings(
 
 def recommendation(board: Board, audit: pd.DataFrame, pairwise: pd.DataFrame) -> str:
     """Prefer a method that beats each rival on some metric that resisted, and loses on none."""
-    trusted = audit.loc[audit["verdict"] == "resisted", "metric"].tolist()
-    if not trusted:
+    resisted = audit[audit["verdict"] == "resisted"]
+    if resisted.empty:
         return (
             "No metric is shown to resist attack, so the data cannot tell which method to prefer."
+        )
+    mostly_flat = resisted["metric"].map(flat_curves(board).mean()) > 0.5
+    trusted = resisted.loc[resisted["beats_random"].fillna(True) & ~mostly_flat, "metric"].tolist()
+    if not trusted:
+        return (
+            f"What resisted ({listed(resisted['metric'])}) has flat curves or does not tell "
+            "methods from noise, so the data cannot tell which method to prefer."
         )
     methods = board.with_role("method")
     if len(methods) < 2:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from xaudit.reports.board import BASELINE, Board
-from xaudit.reports.statistics import ALPHA, FEWEST_GROUPS, jackknife
+from xaudit.reports.statistics import ALPHA, FEWEST_GROUPS
 
 # An attacker this close to the best method is as good as it: the share of the methods' standard
 # deviation across samples that is by convention a small effect.
@@ -29,8 +29,7 @@ def beats_random(board: Board, metric: str) -> dict[str, Any]:
         return {"hint": f"beats_random: {_NO_METHOD}"}
     if baseline is None or not contest.among([baseline]):
         return {"hint": f"beats_random: add the explainer {BASELINE}"}
-    ahead = contest.filled[methods].mean(axis=1) - contest.filled[baseline]
-    gain = jackknife(ahead.to_numpy()[:, None], contest.groups)
+    gain = contest.leads(methods, [baseline] * len(methods), pooled=True)
     (low,), (high,) = gain.interval()
     found = {"gain": gain.mean[0], "gain_low": low, "gain_high": high}
     return found | (
@@ -50,7 +49,7 @@ def verdict(board: Board, metric: str) -> dict[str, Any]:
 
     best = contest.standings[methods].idxmin()
     margin = MARGIN * np.sqrt(contest.scores[methods].var().mean())
-    lead = contest.leads(attackers, [best] * len(attackers), floored=True)
+    lead = contest.leads(attackers, [best] * len(attackers))
     # Intervals that hold for every attacker and method at once also hold for the best method.
     low, high = lead.interval(ALPHA / (len(attackers) * len(methods)))
 

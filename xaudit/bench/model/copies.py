@@ -27,6 +27,8 @@ def private_copy(network: N, device: torch.device) -> N:
     module.eval().float().to(device)
     for parameter in module.parameters():
         parameter.detach_().grad = None
+    for attributes in map(vars, module.modules()):  # tensors that are not buffers
+        attributes |= {k: v.to(device) for k, v in attributes.items() if isinstance(v, Tensor)}
     return module
 
 

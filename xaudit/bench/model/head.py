@@ -13,6 +13,7 @@ from xaudit.bench.errors import InputError
 from xaudit.bench.sources import Outputs
 
 _SQUASHES = {"softmax", "log_softmax", "sigmoid"}
+_WEIGHTED_STEPS = {"linear", "conv1d", "conv2d", "matmul", "addmm", "einsum"}
 
 Squash = tuple[str, Tensor, Tensor]  # its name, input and result
 
@@ -31,11 +32,15 @@ class Head(BaseModel):
     def classes(self) -> int:
         return 2 if self.binary else self.width
 
+    def raw(self, network: Callable[[Tensor], Any], inputs: Tensor) -> Tensor:
+        """B×width: the network's output, from before its last squash if it has one."""
+        if not self.squash:
+            return as_matrix(network(inputs), inputs)
+        _, [(_, before, _)] = watch(network, inputs)
+        return before.reshape(len(inputs), -1).to(inputs.device)
+
     def logits(self, network: Callable[[Tensor], Any], inputs: Tensor) -> Tensor:
-        if self.squash:
-            logits = watch(network, inputs)[1][-1][1].reshape(len(inputs), -1)
-        else:
-            logits = as_matrix(network(inputs), inputs)
+        logits = self.raw(network, inputs)
         if self.squashed:
             logits = logits.double()
             tiny = torch.finfo(logits.dtype)
@@ -72,7 +77,7 @@ def as_matrix(output: Any, inputs: Tensor) -> Tensor:
 
 
 def watch(network: Callable[[Tensor], Any], inputs: Tensor) -> tuple[Tensor, list[Squash]]:
-    """The network's output, and the last squash on the way if there was one."""
+    """The network's output, and the last squash if no layer with weights came after it."""
     last: list[Squash] = []
 
     class Watcher(TorchFunctionMode):
@@ -80,8 +85,11 @@ def watch(network: Callable[[Tensor], Any], inputs: Tensor) -> tuple[Tensor, lis
             self, function: Any, types: Any, args: Any = (), kwargs: Any = None
         ) -> Any:
             result = function(*args, **(kwargs or {}))
-            if args and getattr(function, "__name__", "") in _SQUASHES:
-                last[:] = [(function.__name__, args[0], result)]
+            name = getattr(function, "__name__", "")
+            if args and name in _SQUASHES:
+                last[:] = [(name, args[0], result)]
+            elif name in _WEIGHTED_STEPS:
+                last.clear()
             return result
 
     with Watcher():
@@ -104,13 +112,15 @@ def settle_head(
 
     bounded = bool(((output >= 0) & (output <= 1)).all())
     sums_to_one = width > 1 and bounded and bool((output.sum(1) - 1).abs().max() < 1e-4)
+    # Such as one column of a softmax, or the mean of several sigmoids.
+    may_be_squashed = bounded and (opaque or bool(squashes))
     if stated == "multilabel":
-        return Head(outputs=stated, width=width, squashed=opaque and bounded)
+        return Head(outputs=stated, width=width, squashed=may_be_squashed)
     if stated == "probabilities" and not (bounded if width == 1 else sums_to_one):
         raise InputError("outputs: its outputs are not probabilities of exclusive classes")
     if stated == "probabilities" or sums_to_one:
         return Head(outputs="probabilities", width=width, squashed=True)
-    if opaque and bounded:
+    if may_be_squashed:
         raise InputError(
             "its outputs lie in [0, 1] and could be logits or probabilities: set `outputs` to "
             "logits, probabilities, multilabel or value"

@@ -8,6 +8,8 @@ from typing import Any, Literal, NamedTuple
 from pydantic import BaseModel
 from torch import Tensor, nn
 
+from xaudit.bench.model.graph import Flow
+
 _MOST_EXTRA_TOKENS = 8  # class, distillation and register tokens
 _RESAMPLERS = (nn.AdaptiveAvgPool2d, nn.AdaptiveMaxPool2d)
 
@@ -59,10 +61,8 @@ def spatial_layers(calls: Sequence[Call], inputs: Tensor) -> dict[str, Layer]:
         layer = None
         if output.ndim == 4:
             layer = _grid_layer(name, output, inputs)
-        elif output.ndim == 3 and patches:
-            extra_tokens = output.shape[1] - patches[0] * patches[1]
-            if 0 <= extra_tokens <= _MOST_EXTRA_TOKENS:
-                layer = Layer(name=name, layout="tokens", grid=patches)
+        elif output.ndim == 3 and (grid := _token_grid(output.shape[1], patches, inputs)):
+            layer = Layer(name=name, layout="tokens", grid=grid)
         layers.pop(name, None)  # a module that runs twice is read at its last call
         if layer:
             layers[name] = layer
@@ -70,19 +70,32 @@ def spatial_layers(calls: Sequence[Call], inputs: Tensor) -> dict[str, Layer]:
     return layers
 
 
-def last_block(layers: dict[str, Layer], calls: Sequence[Call]) -> Layer | None:
-    """Where a CAM reads by default."""
-    for name, module, _, output in reversed(calls):
-        layer = layers.get(name)
-        if layer is None or isinstance(module, _RESAMPLERS):
+def last_block(layers: dict[str, Layer], calls: Sequence[Call], flow: Flow) -> Layer | None:
+    """Where a CAM reads by default: the last grid that the whole image must pass through.
+
+    That leaves out attention gates and side heads. Parallel branches may have no such grid, and
+    then the last that reaches the output stands in.
+    """
+    candidates = [each for each in _blocks(layers, calls) if flow.uses(each[1])]
+    whole = (layer for layer, tensor in candidates if flow.all_passes_through(tensor))
+    return next(whole, candidates[0][0] if candidates else None)
+
+
+def _blocks(layers: dict[str, Layer], calls: Sequence[Call]) -> Iterator[tuple[Layer, Any]]:
+    """The places that a CAM could read, last first, each with the tensor that passed there."""
+    last_calls = {call.name: call for call in calls}
+    for layer in reversed(layers.values()):
+        call = last_calls[layer.name]
+        if isinstance(call.module, _RESAMPLERS):
             continue
         if layer.layout != "tokens":
-            return layer
-        if _is_repeated_block(name, module):
+            yield layer, call.output
+        elif _is_repeated_block(call):
             # After the last block only the class token matters, so patches get no gradient there.
-            has_class_token = output.shape[1] > layer.grid[0] * layer.grid[1]
-            return layer.model_copy(update={"at_input": has_class_token})
-    return None
+            if call.output.shape[1] > layer.grid[0] * layer.grid[1]:
+                yield layer.model_copy(update={"at_input": True}), call.input
+            else:
+                yield layer, call.output
 
 
 @contextmanager
@@ -106,8 +119,19 @@ def _first(value: Any) -> Any:
     return value[0] if isinstance(value, tuple) and value else value
 
 
-def _is_repeated_block(name: str, module: nn.Module) -> bool:
-    return name[-1].isdigit() and any(module.children())
+def _is_repeated_block(call: Call) -> bool:
+    keeps_shape = getattr(call.input, "shape", None) == call.output.shape
+    return keeps_shape and call.name[-1].isdigit() and any(call.module.children())
+
+
+def _token_grid(
+    tokens: int, patches: tuple[int, int] | None, inputs: Tensor
+) -> tuple[int, int] | None:
+    """The last convolution's if it fits, or else one of square patches that tile the image."""
+    height, width = inputs.shape[2:]
+    sides = [side for side in range(1, min(height, width)) if height % side == width % side == 0]
+    grids = [patches, *((height // side, width // side) for side in sides)]
+    return next((g for g in grids if g and 0 <= tokens - g[0] * g[1] <= _MOST_EXTRA_TOKENS), None)
 
 
 def _grid_layer(name: str, output: Tensor, inputs: Tensor) -> Layer | None:

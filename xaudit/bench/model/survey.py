@@ -2,18 +2,20 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from typing import Any
 
 import numpy as np
 import torch
 from pydantic import BaseModel
-from torch import Tensor
+from torch import Tensor, nn
+from torch.nn.modules.batchnorm import _BatchNorm
 
 from xaudit.bench.errors import InputError, blaming
 from xaudit.bench.meter import Meter
 from xaudit.bench.model.copies import can_fold, folded, private_copy
-from xaudit.bench.model.head import Head, as_matrix, settle_head, watch
+from xaudit.bench.model.graph import Flow
+from xaudit.bench.model.head import Head, Squash, as_matrix, settle_head, watch
 from xaudit.bench.model.layers import Call, Layer, last_block, spatial_layers, traced
 from xaudit.bench.sources import ModelSource
 from xaudit.bench.store import Store
@@ -48,52 +50,74 @@ def _survey(source: ModelSource, example: Tensor, meter: Meter) -> Survey:
     inputs = torch.stack([example, example.flip(-1)])
     with blaming("it cannot be copied", Exception):
         network = private_copy(source.network, inputs.device)
-    meter.rows += len(inputs)
-    with (
-        blaming(f"calling it on {tuple(inputs.shape)} inputs", Exception),
-        traced(network) as calls,
-    ):
-        output, squashes, differentiable = _first_call(network, inputs)
+    with blaming(f"calling it on {tuple(inputs.shape)} inputs", Exception), _refusing_training():
+        meter.rows += len(inputs)
+        with traced(network) as calls:
+            output, squashes, flow = _first_call(network, inputs)
+        meter.rows += 1
+        with torch.no_grad():
+            alone = as_matrix(network(inputs[:1].clone()), inputs[:1])
     if not output[0].isfinite().all():
         raise InputError("it returned NaN or infinity on the first sample, unchanged")
-    opaque = not differentiable or isinstance(network, torch.jit.ScriptModule)
-    is_image = inputs.ndim == 4
-    layers = spatial_layers(calls, inputs) if is_image else {}
+    if not _close(alone, output[:1], tolerance=1e-2):
+        raise InputError("its output for one input is random, or depends on the rest of the batch")
+
+    opaque = flow is None or isinstance(network, torch.jit.ScriptModule)
+    head = settle_head(output, squashes, opaque, source.outputs)
+    layers = spatial_layers(calls, inputs) if flow and inputs.ndim == 4 else {}
+    # Logits, where they can be seen: a saturated probability would hide any error.
+    expected = squashes[0][1].detach().reshape(output.shape) if head.squash else output
 
     def agrees(folds: Folds, channels_last: bool) -> bool:
         meter.rows += len(inputs)
         layout = torch.channels_last if channels_last else torch.contiguous_format
         with suppress(Exception):  # such as `view` on a channels-last tensor
             faster = folded(private_copy(source.network, inputs.device), folds, channels_last)
-            difference = as_matrix(faster(inputs.clone(memory_format=layout)), inputs) - output
-            return bool(difference.abs().max() <= 1e-5 + 1e-4 * output.abs().max())
+            return _close(head.raw(faster, inputs.clone(memory_format=layout)), expected, 1e-4)
         return False
 
-    pairs = _foldable(calls)
+    pairs = _foldable(calls, flow) if flow else []
     speedups = [(pairs, True), (pairs, False), ([], True)] if layers else []
     folds, channels_last = next((each for each in speedups if agrees(*each)), ([], False))
     return Survey(
-        head=settle_head(output, squashes, opaque, source.outputs),
-        differentiable=differentiable,
-        has_weights=isinstance(network, torch.nn.Module) and bool(list(network.parameters())),
+        head=head,
+        differentiable=flow is not None,
+        has_weights=isinstance(network, nn.Module) and bool(list(network.parameters())),
         layers=layers,
-        last_block=last_block(layers, calls),
+        last_block=last_block(layers, calls, flow) if flow else None,
         folds=folds,
         channels_last=channels_last,
     )
 
 
-def _first_call(network: Callable[[Tensor], Any], inputs: Tensor) -> tuple[Tensor, list[Any], bool]:
+def _first_call(
+    network: Callable[[Tensor], Any], inputs: Tensor
+) -> tuple[Tensor, list[Squash], Flow | None]:
     """Call with gradients, or without them if the network cannot take that."""
     with suppress(RuntimeError):  # such as a function that calls `.numpy()`
-        output, squashes = watch(network, inputs.clone().requires_grad_().clone())
-        return output.detach(), squashes, output.requires_grad
+        start = inputs.clone().requires_grad_().clone()
+        output, squashes = watch(network, start.clone())
+        return output.detach(), squashes, Flow(start, output) if output.requires_grad else None
     with torch.no_grad():
-        return *watch(network, inputs.clone()), False
+        return *watch(network, inputs.clone()), None
 
 
-def _foldable(calls: Sequence[Call]) -> Folds:
-    """Batch norms that are fed straight by a convolution, where each runs once."""
+def _refusing_training() -> AbstractContextManager[Any]:
+    """A function may call the user's own module, whose running statistics a call would change."""
+
+    def refuse(module: nn.Module, _: Any) -> None:
+        if module.training and isinstance(module, _BatchNorm):
+            raise InputError("it calls a module in training mode: pass the module, or call .eval()")
+
+    return nn.modules.module.register_module_forward_pre_hook(refuse)
+
+
+def _close(found: Tensor, expected: Tensor, tolerance: float) -> bool:
+    return bool((found - expected).abs().max() <= tolerance * (0.1 + expected.abs().max()))
+
+
+def _foldable(calls: Sequence[Call], flow: Flow) -> Folds:
+    """Batch norms that are the only reader of a convolution's output, where each runs once."""
     runs = Counter(call.name for call in calls)
     makers = {id(call.output): call for call in reversed(calls)}
     return [
@@ -101,5 +125,5 @@ def _foldable(calls: Sequence[Call]) -> Folds:
         for call in calls
         if (maker := makers.get(id(call.input)))
         and can_fold(maker.module, call.module)
-        and runs[maker.name] == runs[call.name] == 1
+        and runs[maker.name] == runs[call.name] == flow.uses(maker.output) == 1
     ]
