@@ -41,7 +41,7 @@ def test_planted_verdicts(sign, shape, noise, verdict, by, faithful):
         "best",
     )
     assert row.beats_random == (noise < 0)
-    assert row.margin == pytest.approx(0.2, abs=0.04)
+    assert row.margin == pytest.approx(0.2, abs=0.05)
 
 
 def test_on_the_margin_a_verdict_is_seldom_given_though_the_best_of_ten_is_picked():

@@ -75,7 +75,7 @@ class Contest:
     def leads(self, first: Sequence[str], second: Sequence[str], pooled: bool = False) -> Lead:
         """How far each of `first` is ahead of its partner in `second`, or all are on average."""
         one, other = (self.scores.columns.get_indexer(labels) for labels in (first, second))
-        filled, gaps = self.filled.to_numpy(), self.scores.isna().to_numpy()
+        filled, gaps = self.filled.to_numpy(), self.scores.isna().to_numpy(bool)
 
         def estimate(ahead: np.ndarray, behind: np.ndarray) -> Estimate:
             # A gap on both sides is a tie, not a loss for each.

@@ -56,11 +56,12 @@ def listed(names: Iterable[str]) -> str:
 
 def _fooled(row: Any) -> str:
     sentence = (
-        f"{row.metric} is fooled by {row.fooled_by}: {row.best_attacker} leads the best method, "
-        f"{row.best_method}, by {_with_interval(row.lead, row.lead_low, row.lead_high)}."
+        f"{row.metric} is fooled by {row.fooled_by}. Against the best method, {row.best_method}, "
+        f"{row.best_attacker} leads by {_with_interval(row.lead, row.lead_low, row.lead_high)}"
+        f"{f', within the margin of {row.margin:.3f}' if row.lead_low <= 0 else ''}."
     )
     if row.model_faithful == row.fooled_by:
-        return f"{sentence} Only attackers that are faithful to the model do so."
+        return f"{sentence} It is itself faithful to the model."
     if row.model_faithful:
         return f"{sentence} Of these, faithful to the model: {row.model_faithful}."
     return f"{sentence} It never sees the model."
@@ -79,14 +80,15 @@ def _other_verdicts(audit: pd.DataFrame) -> Iterator[str]:
 
 
 def _disagreements(board: Board, disagreements: pd.DataFrame) -> Iterator[str]:
-    """The clearest ones that set a game against another criterion, above all if methods differ."""
+    """First come a game against another criterion, maps that read the model, and adversaries."""
     if disagreements.empty:
         yield "No two metrics significantly disagree on any pair of explainers."
         return
     games, table = board.in_family("games"), disagreements
     seeing = [label for label, explainer in board.explainers.items() if explainer.sees_model]
-    interest = 2 * (table["metric_a"].isin(games) != table["metric_b"].isin(games))
-    interest += table[["first", "second"]].isin(seeing).all(axis=1)
+    interest = 4 * (table["metric_a"].isin(games) != table["metric_b"].isin(games))
+    interest += 2 * table[["first", "second"]].isin(seeing).all(axis=1)
+    interest += table[["first", "second"]].isin(board.with_role("adversary")).any(axis=1)
     pairs = table.iloc[(-interest).argsort(kind="stable")].drop_duplicates(["first", "second"])
     yield f"Pairs of explainers on which two metrics significantly disagree: {len(pairs)}."
     for row in pairs.head(_MOST_DISAGREEMENTS).itertuples():

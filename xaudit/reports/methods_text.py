@@ -54,7 +54,7 @@ def _paragraph(manifest: Manifest, board: Board) -> str:
         "corrected across all pairs and metrics (Holm, 1979).",
         "Means leave out undefined scores; ranks and comparisons count one as its sample's worst.",
         "A metric was called fooled if some adversary or control was ahead of the best method or "
-        f"within {MARGIN} standard deviations of it, by Bonferroni intervals over all pairs of an "
+        f"within {MARGIN} of its standard deviation, by Bonferroni intervals over all pairs of an "
         "attacker and a method, and resistant if all fell further short.",
         "Reliability is Krippendorff's alpha of the samples' rankings (Tomsett et al., 2020).",
         *(_EXPERIMENTS[name] for name in board.experiments["experiment"].unique()),

@@ -7,8 +7,8 @@ import numpy as np
 from xaudit.reports.board import BASELINE, Board
 from xaudit.reports.statistics import ALPHA, FEWEST_GROUPS
 
-# An attacker this close to the best method is as good as it: the share of the methods' standard
-# deviation across samples that is by convention a small effect.
+# An attacker within this share of the best method's standard deviation across samples is as good as
+# it: by convention a small effect. Pooling the methods would let a weak one change a verdict.
 MARGIN = 0.2
 
 _TOO_FEW = f"a paired interval needs {FEWEST_GROUPS} patients or samples"
@@ -48,7 +48,7 @@ def verdict(board: Board, metric: str) -> dict[str, Any]:
         return {"hint": f"verdict: the run has no attacker aimed at {family} metrics{advice}"}
 
     best = contest.standings[methods].idxmin()
-    margin = MARGIN * np.sqrt(contest.scores[methods].var().mean())
+    margin = MARGIN * contest.scores[best].std()
     lead = contest.leads(attackers, [best] * len(attackers))
     # Intervals that hold for every attacker and method at once also hold for the best method.
     low, high = lead.interval(ALPHA / (len(attackers) * len(methods)))

@@ -33,7 +33,7 @@ def draw(analysis: Analysis) -> Figure | None:
         lead = contest.leads([adversary] * len(rivals), rivals)
         for rival, mean, low, high in zip(rivals, lead.mean, *lead.interval(), strict=True):
             colour, marker = list(_OUTCOMES.values())[0 if low > 0 else 1 if high < 0 else 2]
-            reach = np.nan_to_num(high - mean)
+            reach = np.nan_to_num([[mean - low], [high - mean]])
             ax.errorbar(mean, methods.index(rival), xerr=reach, fmt=marker, color=colour, ms=4)
         ax.axvline(0, color="0.2", linewidth=0.8, zorder=1)
         ax.set(title=metric, xlabel=f"lead of {adversary}")

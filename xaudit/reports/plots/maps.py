@@ -1,6 +1,7 @@
 """Maps over their images, with the mask's outline."""
 
 import re
+from pathlib import PurePosixPath
 
 import numpy as np
 import pandas as pd
@@ -108,16 +109,16 @@ def _arrays(rows: pd.DataFrame, kind: str) -> dict[str, np.ndarray]:
 
 def _caption(board: Board, question: tuple[object, int]) -> str:
     sample, explained = board.samples.loc[question], board.record.classes[question[1]]
-    lines = [str(question[0]).rpartition("/")[2]]
+    lines = [PurePosixPath(str(question[0])).stem]
     lines += [] if pd.isna(sample["label"]) else [f"label: {sample['label']}"]
     lines += [f"predicted: {sample['prediction']}", f"p = {sample['probability']:.3f}"]
     lines += [] if explained == sample["prediction"] else [f"explained: {explained}"]
-    return "\n".join(_wrapped(line, 24) for line in lines)
+    return "\n".join(_wrapped(line, 22) for line in lines)
 
 
 def _wrapped(text: str, width: int) -> str:
-    """Break long names after a space or an underscore where there is one."""
-    lines = re.findall(rf".{{1,{width}}}(?:[ _]|$)|.{{{width}}}", text)
+    """Break long names after a space, underscore or hyphen where there is one."""
+    lines = re.findall(rf".{{1,{width}}}(?:[ _-]|$)|.{{{width}}}", text)
     return "\n".join(line.strip() for line in lines)
 
 

@@ -35,7 +35,7 @@ def draw(analysis: Analysis) -> Figure | None:
             ax.plot(*point, style.MARKERS[role], color=colour, markersize=5)
             points.append((label, point, colour))
         ax.set(xlabel=style.heading(board, game), ylabel=style.heading(board, other))
-        ax.margins(0.08)
+        ax.margins(0.14)
         ax.xaxis.set_inverted(board.sign(game) < 0)
         ax.yaxis.set_inverted(board.sign(other) < 0)
         labels.append(points)
