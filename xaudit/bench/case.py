@@ -10,7 +10,8 @@ import torch
 from torch import Tensor
 
 from xaudit.bench.errors import Undefined
-from xaudit.bench.hashing import digest
+from xaudit.bench.hashing import digest, digest_rows
+from xaudit.bench.maths import all_finite
 from xaudit.bench.meter import Cost
 from xaudit.bench.modalities import Modality
 from xaudit.bench.model import Model
@@ -57,7 +58,7 @@ class Case:
     def read(self, kind: str, name: str | None = None) -> Tensor:
         """Something that the dataset gave, such as a mask: by default the first of its kind."""
         values = self.given[kind][name or next(iter(self.given[kind]))]
-        if values.isnan().any():
+        if not all_finite(values).all():
             raise Undefined(_MISSING.get(kind, f"the sample has no {kind}"))
         return values
 
@@ -72,7 +73,7 @@ class Case:
             return compute(case)
 
         values = self.remembered(explainer.key, attribution)
-        if not values.isfinite().all():
+        if not all_finite(values).all():
             raise Undefined("the map holds NaN or infinity")
         return Explanation(values, explainer)
 
@@ -158,11 +159,8 @@ class Case:
 
         def hash_samples(case: Case) -> list[str]:
             given = [item for kind in reads for item in case.given.get(kind, {}).items()]
-            names, targets = [name for name, _ in given], case.targets.tolist()
-            return [
-                digest(key, targets[row], names, *(values[row] for _, values in given))
-                for row, key in enumerate(case.keys)
-            ]
+            names, tensors = [name for name, _ in given], [values for _, values in given]
+            return digest_rows(case.keys, case.targets.tolist(), [names] * len(case), *tensors)
 
         return self.remembered(f"keys{reads}", hash_samples)
 

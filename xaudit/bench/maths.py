@@ -1,6 +1,8 @@
 """Arithmetic on B×N tensors, row by row."""
 
+import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 
@@ -9,14 +11,33 @@ def per_sample(values: Tensor, like: Tensor) -> Tensor:
     return values.view(-1, *[1] * (like.ndim - 1))
 
 
+def all_finite(values: Tensor) -> Tensor:
+    """For each sample. The extremes show any NaN or infinity, and are far quicker to test."""
+    return values.flatten(1).amax(1).isfinite() & values.flatten(1).amin(1).isfinite()
+
+
 def value_range(values: Tensor) -> Tensor:
     low, high = values.flatten(1).aminmax(dim=1)
     return per_sample(high - low, values)
 
 
+def ascending(values: Tensor) -> Tensor:
+    # NumPy's vectorised sort is ten times quicker than torch's on a CPU.
+    return torch.from_numpy(np.sort(values.numpy())) if values.is_cpu else values.sort().values
+
+
+def stable_order(values: Tensor) -> Tensor:
+    """A stable ascending argsort in float32, as one plain sort of values packed with indices."""
+    bits = (values.float() + 0).view(torch.int32).long()  # adding zero makes −0 into 0
+    sortable = bits ^ ((bits >> 31) & 0x7FFFFFFF)
+    indices = torch.arange(values.shape[1], device=values.device)
+    return ascending((sortable << 32) | indices) & 0xFFFFFFFF
+
+
 def median(values: Tensor) -> Tensor:
-    """B×1. Torch's median is the lower of two middle values; this is their mean."""
-    return (values.median(1, keepdim=True).values - (-values).median(1, keepdim=True).values) / 2
+    """B×1 in float64. Torch's median is the lower of two middle values; this is their mean."""
+    count = values.shape[1]
+    return ascending(values)[:, [(count - 1) // 2, count // 2]].double().mean(1, keepdim=True)
 
 
 def standardised(values: Tensor) -> Tensor:
@@ -39,18 +60,19 @@ def spearman(first: Tensor, second: Tensor, within: Tensor | None = None) -> Ten
 
 def _centred_ranks(values: Tensor, within: Tensor) -> Tensor:
     """Twice the average ranks less their mean, and zero outside `within`."""
-    ascending, order = values.masked_fill(~within, torch.inf).sort(1)
-    below = torch.searchsorted(ascending, ascending)
-    up_to = torch.searchsorted(ascending, ascending, right=True)
-    ranks = torch.empty_like(order).scatter_(1, order, below + up_to)
+    values = values.float().masked_fill(~within, torch.inf)
+    order = stable_order(values)
+    in_order = values.gather(1, order)
+    runs = F.pad((in_order[:, 1:] != in_order[:, :-1]).cumsum(1), (1, 0))  # of equal values
+    lengths = torch.zeros_like(runs).scatter_add_(1, runs, torch.ones_like(runs))
+    twice_the_middle = (2 * lengths.cumsum(1) - lengths).gather(1, runs)
+    ranks = torch.empty_like(order).scatter_(1, order, twice_the_middle)
     return (ranks - within.sum(1, keepdim=True)) * within
 
 
 def places(values: Tensor, shuffle: Tensor) -> Tensor:
     """Each entry's place when sorted highest first, from 0. Ties fall in the order of `shuffle`."""
-    order = shuffle.gather(
-        1, values.gather(1, shuffle).argsort(dim=1, descending=True, stable=True)
-    )
+    order = shuffle.gather(1, stable_order(-values.gather(1, shuffle)))
     counting = torch.arange(order.shape[1], device=order.device).expand_as(order)
     return torch.empty_like(order).scatter_(1, order, counting)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from math import prod
 
 import numpy as np
@@ -20,8 +21,8 @@ from xaudit.bench.classes import (
 )
 from xaudit.bench.environment import chunk_size, versions
 from xaudit.bench.errors import InputError, blaming
-from xaudit.bench.hashing import digest
-from xaudit.bench.maths import per_sample
+from xaudit.bench.hashing import digest, digest_rows
+from xaudit.bench.maths import all_finite, per_sample
 from xaudit.bench.meter import Meter
 from xaudit.bench.model import Model
 from xaudit.bench.model.survey import stored_survey
@@ -161,7 +162,7 @@ class Pairing:
 
     def _case(self, inputs: Tensor, targets: np.ndarray, given: Given) -> Case:
         device = self._bench.device
-        keys = [digest(self._bench.seed, sample) for sample in inputs]
+        keys = digest_rows([self._bench.seed] * len(inputs), inputs)
         given = {
             kind: {name: values.to(device) for name, values in named.items()}
             for kind, named in given.items()
@@ -175,7 +176,7 @@ class Pairing:
         """Add the batch's masks to their running sums, and give the share that each covers."""
         areas = {}
         for name, masks in batch.given.get("masks", {}).items():
-            area = masks.flatten(1).double().mean(1)
+            area = masks.flatten(1).sum(1).double() / masks[0].numel()
             total, count = self._mask_sums.get(name, (0, 0))
             self._mask_sums[name] = total + masks.nansum(0), count + int(area.isfinite().sum())
             areas[f"area of {name}"] = area.numpy()
@@ -183,11 +184,9 @@ class Pairing:
 
     def _mean_of_others(self, name: str, masks: Tensor) -> Tensor:
         total, count = self._mask_sums[name]
-        return (total - masks.nan_to_num()) / (count - masks.isfinite().int())
+        return (total - masks.nan_to_num()) / (count - per_sample(all_finite(masks).int(), masks))
 
 
 def _chain(previous: str, batch: Batch) -> str:
     given = [values for named in batch.given.values() for values in named.values()]
-    for row, sample in enumerate(batch.inputs):
-        previous = digest(previous, sample, *(values[row] for values in given))
-    return previous
+    return reduce(digest, digest_rows(batch.inputs, *given), previous)

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from xaudit.bench.errors import InputError, blaming
+from xaudit.bench.maths import all_finite
 from xaudit.bench.modalities.image import Images
 from xaudit.bench.sources import Batch, Dataset, Preprocess
 from xaudit.datasets.masks import inside, lung_first
@@ -22,7 +23,7 @@ def in_memory(
         images = _tensor(inputs)
         if images.ndim != 4 or not images.numel():
             raise InputError(f"images must be N×C×H×W, but the shape is {tuple(images.shape)}")
-        if (broken := ~images.flatten(1).isfinite().all(1)).any():
+        if (broken := ~all_finite(images)).any():
             raise InputError(f"sample {int(broken.int().argmax())} holds NaN or infinity")
     regions = masks if isinstance(masks, Mapping) else {} if masks is None else {"mask": masks}
     given: dict[str, dict[str, Tensor]] = {"masks": {}}

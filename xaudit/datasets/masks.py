@@ -9,9 +9,10 @@ _FEW_VALUES = 8
 
 def inside(values: np.ndarray) -> np.ndarray:
     """Labels are inside unless they are 0. A soft or lossy mask is cut half-way up its scale."""
-    distinct = np.unique(values)
-    highest = distinct[-1]
-    are_labels = (distinct % 1 == 0).all() and (len(distinct) <= _FEW_VALUES or highest < 128)
+    highest = values.max()
+    are_labels = (values == values.round()).all() and (
+        highest < 128 or len(np.unique(values)) <= _FEW_VALUES
+    )
     return values > (0 if are_labels else max(1, highest) / 2)
 
 

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from xaudit.bench.case import Case, Explanation
+from xaudit.bench.maths import ascending
 from xaudit.bench.registry import metric
 
 
@@ -20,6 +21,6 @@ def sparseness(case: Case, explanation: Explanation) -> Tensor:
 
 
 def gini(magnitudes: Tensor) -> Tensor:
-    ascending, count = magnitudes.sort(1).values.double(), magnitudes.shape[1]
-    weights = torch.arange(1 - count, count, 2, device=magnitudes.device)
-    return (weights * ascending).sum(1) / (count * ascending.sum(1))
+    in_order, count = ascending(magnitudes).double(), magnitudes.shape[1]
+    weights = torch.arange(1 - count, count, 2, device=in_order.device, dtype=in_order.dtype)
+    return in_order @ weights / (count * in_order.sum(1))

@@ -9,7 +9,7 @@ from xaudit.bench import needs
 from xaudit.bench.case import Case, Explanation
 from xaudit.bench.errors import Undefined
 from xaudit.bench.maths import median
-from xaudit.bench.probes.ordering import ordering
+from xaudit.bench.probes.ordering import tie_order
 from xaudit.bench.registry import metric
 
 localisation = partial(
@@ -25,8 +25,8 @@ localisation = partial(
 @localisation(ignores=("scale", "offset"), undefined="the map is flat")
 def lung_focus(case: Case, explanation: Explanation, *, region: str | None = None) -> Tensor:
     """The share of the attribution above the map's median that lies inside the mask."""
-    values = explanation.values.flatten(1).double()
-    middle, (lowest, highest) = median(values), values.aminmax(dim=1, keepdim=True)
+    values = explanation.values.flatten(1)
+    middle, lowest, highest = median(values), values.amin(1, True), values.amax(1, True)
     floor = torch.where(highest > middle, middle, lowest)
     return share_inside((values - floor).relu(), _mask(case, region))
 
@@ -40,8 +40,9 @@ def relevance_mass(case: Case, explanation: Explanation, *, region: str | None =
 @localisation(ignores=("scale", "offset"))
 def pointing_game(case: Case, explanation: Explanation, *, region: str | None = None) -> Tensor:
     """Whether the map's highest feature lies inside the mask (Zhang et al., 2018)."""
-    highest = ordering(case, explanation, "feature").places.flatten(1) == 0
-    return share_inside(highest.double(), _mask(case, region))
+    shuffle = tie_order(case)
+    highest = shuffle.gather(1, explanation.values.flatten(1).gather(1, shuffle).argmax(1, True))
+    return _mask(case, region).gather(1, highest)[:, 0]
 
 
 def share_inside(mass: Tensor, mask: Tensor) -> Tensor:
