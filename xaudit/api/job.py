@@ -72,7 +72,7 @@ class Job:
 
     def _scoresheet(self, pairing: Pairing) -> Scoresheet:
         self.console.print(_first_impression(pairing), markup=False, highlight=False)
-        questions = pairing.questions(
+        questions = pairing.classes.questions(
             self.settings.explain if self.targets is None else self.targets
         )
         example, modality = pairing.case(questions[:1]), pairing.data.modality
@@ -82,15 +82,10 @@ class Job:
         return Scoresheet(pairing, questions, cells)
 
     def _resolved_config(self) -> dict[str, Any]:
-        entries = {
-            "explainers": [explainer.entry for explainer in self.explainers],
-            "metrics": [metric.entry for metric in self.metrics],
-        }
-        return (
-            self.settings.model_dump(exclude={*entries, *self.sources})
-            | dict(self.sources)
-            | entries
-        )
+        config = self.settings.model_dump() | dict(self.sources)
+        config["explainers"] = [explainer.entry for explainer in self.explainers]
+        config["metrics"] = [metric.entry for metric in self.metrics]
+        return config if self.targets is None else config | {"explain": ["given for each sample"]}
 
 
 def _first_impression(pairing: Pairing) -> str:
@@ -98,8 +93,8 @@ def _first_impression(pairing: Pairing) -> str:
     line = f"{' × '.join(pairing.names)}: {len(pairing.samples)} samples"
     if patients := pairing.samples["group"].nunique():
         line += f" of {patients} patients"
-    if pairing.accuracy is not None:
-        return f"{line}, accuracy {pairing.accuracy:.3f}"
+    if pairing.classes.accuracy is not None:
+        return f"{line}, accuracy {pairing.classes.accuracy:.3f}"
     if pairing.data.labels:
         return f"{line}; its labels do not match the model's outputs (set `classes`)"
     return line

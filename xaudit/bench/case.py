@@ -17,7 +17,7 @@ from xaudit.bench.modalities import Modality
 from xaudit.bench.model import Model
 from xaudit.bench.plugins import Explainer
 from xaudit.bench.randomness import Streams
-from xaudit.bench.sources import Given
+from xaudit.bench.sources import Given, each_given
 
 T = TypeVar("T")
 P = ParamSpec("P")
@@ -100,10 +100,7 @@ class Case:
                 case,
                 inputs=case.inputs[rows],
                 targets=case.targets[rows],
-                given={
-                    kind: {name: values[rows] for name, values in named.items()}
-                    for kind, named in case.given.items()
-                },
+                given=each_given(case.given, lambda values: values[rows]),
                 random=replace(case.random, keys=[case.random.keys[row] for row in rows]),
                 keys=[case.keys[row] for row in rows],
             )

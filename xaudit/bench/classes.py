@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from xaudit.bench.errors import InputError, some, unknown
+from xaudit.bench.errors import InputError, blaming, some, unknown
 
 UNKNOWN = -1
 
@@ -43,45 +44,60 @@ def class_numbers(labels: pd.Series, classes: Sequence[str]) -> np.ndarray:
     return np.full(len(labels), UNKNOWN)
 
 
-def outcomes(labels: np.ndarray, predictions: np.ndarray, count: int) -> np.ndarray:
-    """TP, TN, FP or FN for two classes, with class 1 positive; otherwise correct or wrong."""
-    right = (labels == predictions).astype(int)
-    if count == 2:
-        names = np.array([["FN", "FP"], ["TN", "TP"]], dtype=object)[right, predictions]
-    else:
-        names = np.array(["wrong", "correct"], dtype=object)[right]
-    names[labels == UNKNOWN] = None
-    return names
+@dataclass(frozen=True)
+class Classes:
+    names: list[str]
+    labels: np.ndarray  # each sample's, by number, or UNKNOWN
+    predictions: np.ndarray
 
+    @property
+    def accuracy(self) -> float | None:
+        known = self.labels != UNKNOWN
+        return float((self.labels == self.predictions)[known].mean()) if known.any() else None
 
-def targets_for(
-    choice: int | str, classes: Sequence[str], labels: np.ndarray, predictions: np.ndarray
-) -> np.ndarray:
-    """The class to explain in each sample, for one entry of `explain`."""
-    if choice == "predicted":
-        return predictions
-    if choice == "label":
-        if (labels == UNKNOWN).any():
-            raise InputError(
-                "'label' needs a label for each sample that is one of the model's `classes`"
-            )
-        return labels
-    return np.full_like(predictions, _number(choice, classes))
+    def outcomes(self) -> np.ndarray:
+        """TP, TN, FP or FN for two classes, with class 1 positive; otherwise correct or wrong."""
+        right = (self.labels == self.predictions).astype(int)
+        if len(self.names) == 2:
+            outcomes = np.array([["FN", "FP"], ["TN", "TP"]], dtype=object)[right, self.predictions]
+        else:
+            outcomes = np.array(["wrong", "correct"], dtype=object)[right]
+        outcomes[self.labels == UNKNOWN] = None
+        return outcomes
 
+    def questions(self, explain: Sequence[int | str] | np.ndarray) -> np.ndarray:
+        """The (row, target) pairs for a config's `explain`, or for an array of targets."""
+        if isinstance(explain, np.ndarray):
+            with blaming("targets"):
+                targets = [self._one_each(explain)]
+        else:
+            with blaming("explain"):
+                targets = [self._chosen(choice) for choice in explain]
+        rows = np.arange(len(self.labels)).repeat(len(targets))
+        pairs = pd.DataFrame({"row": rows, "target": np.stack(targets, axis=1).ravel()})
+        return pairs.drop_duplicates().to_numpy()
 
-def numbers_of(targets: np.ndarray, classes: Sequence[str], count: int) -> np.ndarray:
-    """Class numbers, from a name or a number for each of `count` samples."""
-    if targets.shape not in ((count,), (count, 1)):
-        raise InputError(f"give one class for each of the {count} inputs")
-    distinct, inverse = np.unique(targets.ravel(), return_inverse=True)
-    return np.array([_number(target, classes) for target in distinct.tolist()])[inverse]
+    def _chosen(self, choice: int | str) -> np.ndarray:
+        if choice == "predicted":
+            return self.predictions
+        if choice != "label":
+            return np.full_like(self.predictions, self._number(choice))
+        if (self.labels == UNKNOWN).any():
+            raise InputError("'label' needs a label for each sample that is one of the `classes`")
+        return self.labels
 
+    def _one_each(self, targets: np.ndarray) -> np.ndarray:
+        count = len(self.labels)
+        if targets.shape not in ((count,), (count, 1)):
+            raise InputError(f"give one class for each of the {count} inputs")
+        distinct, inverse = np.unique(targets.ravel(), return_inverse=True)
+        return np.array([self._number(target) for target in distinct.tolist()])[inverse]
 
-def _number(target: float | str, classes: Sequence[str]) -> int:
-    if isinstance(target, str):
-        if target not in classes:
-            raise InputError(unknown("class", target, [*classes, "predicted", "label"]))
-        return classes.index(target)
-    if target not in range(len(classes)):
-        raise InputError(f"there is no class {target}: the model has {len(classes)}, from 0")
-    return int(target)
+    def _number(self, target: float | str) -> int:
+        if isinstance(target, str):
+            if target not in self.names:
+                raise InputError(unknown("class", target, [*self.names, "predicted", "label"]))
+            return self.names.index(target)
+        if target not in range(len(self.names)):
+            raise InputError(f"there is no class {target}: the model has {len(self.names)}, from 0")
+        return int(target)

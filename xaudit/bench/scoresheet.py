@@ -72,9 +72,9 @@ class Scoresheet:
             weights_hash=pairing.source.fingerprint,
             outputs=pairing.model.survey.head.outputs,
             cam_layer=block.name if (block := pairing.model.survey.last_block) else None,
-            classes=pairing.classes,
-            regions=pairing.regions,
-            accuracy=pairing.accuracy,
+            classes=pairing.classes.names,
+            regions=list(pairing.masks.areas()),
+            accuracy=pairing.classes.accuracy,
             explainers={k: ExplainerRecord(**_traits(e)) for k, e in self.explainers.items()},
             metrics={
                 k: MetricRecord(**_traits(m), **self._cost(k)) for k, m in self.metrics.items()

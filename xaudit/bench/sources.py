@@ -18,6 +18,10 @@ Preprocess = Callable[[Any], Tensor]
 Given = Mapping[str, Mapping[str, Tensor]]
 
 
+def each_given(given: Given, change: Callable[[Tensor], Tensor]) -> Given:
+    return {kind: {k: change(v) for k, v in named.items()} for kind, named in given.items()}
+
+
 @dataclass(frozen=True)
 class Workspace:
     seed: int

@@ -11,7 +11,7 @@ from torch import Tensor
 from xaudit.bench.errors import InputError, blaming
 from xaudit.bench.maths import all_finite
 from xaudit.bench.modalities.image import Images
-from xaudit.bench.sources import Batch, Dataset, Preprocess
+from xaudit.bench.sources import Batch, Dataset, Preprocess, each_given
 from xaudit.datasets.masks import inside, lung_first
 
 
@@ -41,10 +41,7 @@ def in_memory(
 
     def read(rows: Sequence[int], preprocess: Preprocess) -> Batch:
         chosen = list(rows)
-        return Batch(
-            images[chosen],
-            {kind: {k: v[chosen] for k, v in named.items()} for kind, named in given.items()},
-        )
+        return Batch(images[chosen], each_given(given, lambda values: values[chosen]))
 
     labels = sorted(samples["label"].dropna().unique()) if "label" in samples else []
     return Dataset(Images(), samples, read, labels)

@@ -1,13 +1,15 @@
 """How far a map moves under faint noise. Maps are standardised, so neither units nor offset win."""
 
 from functools import partial
+from math import prod
+from typing import Annotated, Any
 
 import torch
 from torch import Tensor
 
 from xaudit.bench.case import Case, Explanation
 from xaudit.bench.maths import standardised
-from xaudit.bench.parameters import Count, Positive
+from xaudit.bench.parameters import Count, Positive, Schema
 from xaudit.bench.probes.neighbors import noisy_neighbor
 from xaudit.bench.registry import metric
 
@@ -22,45 +24,33 @@ sensitivity = partial(
 )
 
 
+class NoiseSettings(Schema):
+    neighbors: Count = 10
+    radius: Positive = 0.02  # as a share of the input's range
+    reuse_draws: bool = False
+
+
+Settings = Annotated[Any, NoiseSettings]
+
+
 @sensitivity(bounds=(0, 2))
-def max_sensitivity(
-    case: Case,
-    explanation: Explanation,
-    *,
-    neighbors: Count = 10,
-    radius: Positive = 0.02,
-    reuse_draws: bool = False,
-) -> Tensor:
+def max_sensitivity(case: Case, explanation: Explanation, **settings: Settings) -> Tensor:
     """The largest change in the map under faint noise, relative to its norm (Yeh et al., 2019)."""
-    change, _ = _movements(case, explanation, neighbors, radius, reuse_draws)
-    return change.amax(0) / explanation.values[0].numel() ** 0.5
+    change, _ = _movements(case, explanation, **settings)
+    return change.amax(0) / prod(case.shape) ** 0.5
 
 
 @sensitivity(bounds=(0, 2))
-def avg_sensitivity(
-    case: Case,
-    explanation: Explanation,
-    *,
-    neighbors: Count = 10,
-    radius: Positive = 0.02,
-    reuse_draws: bool = False,
-) -> Tensor:
+def avg_sensitivity(case: Case, explanation: Explanation, **settings: Settings) -> Tensor:
     """The mean change in the map under faint noise, relative to its norm (Bhatt et al., 2020)."""
-    change, _ = _movements(case, explanation, neighbors, radius, reuse_draws)
-    return change.mean(0) / explanation.values[0].numel() ** 0.5
+    change, _ = _movements(case, explanation, **settings)
+    return change.mean(0) / prod(case.shape) ** 0.5
 
 
 @sensitivity(bounds=(0, None))
-def local_lipschitz(
-    case: Case,
-    explanation: Explanation,
-    *,
-    neighbors: Count = 10,
-    radius: Positive = 0.02,
-    reuse_draws: bool = False,
-) -> Tensor:
+def local_lipschitz(case: Case, explanation: Explanation, **settings: Settings) -> Tensor:
     """The largest ratio of the map's change to the input's (Alvarez-Melis and Jaakkola, 2018)."""
-    change, distance = _movements(case, explanation, neighbors, radius, reuse_draws)
+    change, distance = _movements(case, explanation, **settings)
     return (change / distance).amax(0)
 
 

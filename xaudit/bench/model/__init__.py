@@ -3,16 +3,21 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import prod
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from xaudit.bench.environment import chunk_size, versions
+from xaudit.bench.errors import InputError
 from xaudit.bench.hashing import digest
 from xaudit.bench.meter import Meter
+from xaudit.bench.modalities import Modality
 from xaudit.bench.model.copies import folded, private_copy
 from xaudit.bench.model.layers import Layer, tapped
-from xaudit.bench.model.survey import Survey
+from xaudit.bench.model.survey import Survey, stored_survey
+from xaudit.bench.sources import ModelSource
 from xaudit.bench.store import Store
 
 Network = Callable[[Tensor], Any]
@@ -87,3 +92,16 @@ class Model:
         # Always a copy, since a network may change its input in place.
         layout = torch.channels_last if channels_last else torch.contiguous_format
         return self.survey.head.logits(network, inputs.clone(memory_format=layout))
+
+
+def wrap(
+    source: ModelSource, example: Tensor, modality: Modality, meter: Meter, store: Store
+) -> Model:
+    """The model for inputs like the batch `example`, on that batch's device."""
+    device, store = example.device, store if source.fingerprint else Store()
+    key = digest(source.fingerprint, source.outputs, example.shape[1:], device.type, versions())
+    survey = stored_survey(source, example[0], key, meter, store)
+    if source.threshold is not None and survey.head.classes != 2:
+        raise InputError("threshold: it applies to a model with two classes")
+    chunk = chunk_size(device, prod(modality.feature_shape(example)))
+    return Model(lambda: source.network, survey, key, source.threshold, device, chunk, meter, store)
