@@ -24,8 +24,11 @@ def draw(analysis: Analysis) -> Figure | None:
     metrics = list(board.metrics)[:_MOST_METRICS]
     if not adversaries or not methods:
         return None
-    count, size = len(adversaries) * len(metrics), (1.9, 1 + 0.24 * len(methods))
-    figure, axes = style.panels(count, len(metrics), size, margin=1.6, sharey=True)
+    count, size = (
+        len(adversaries) * len(metrics),
+        (style.panel_width(metrics), 1 + 0.24 * len(methods)),
+    )
+    figure, axes = style.panels(count, len(metrics), size, style.room_for(methods), sharey=True)
     for number, ax in enumerate(axes):
         adversary, metric = adversaries[number // len(metrics)], metrics[number % len(metrics)]
         contest = board.contests[metric]

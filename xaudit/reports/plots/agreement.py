@@ -23,7 +23,7 @@ def draw(analysis: Analysis) -> Figure | None:
         return table.reindex(index=metrics[1:], columns=metrics[:-1])
 
     side = max(2.2, (len(metrics) - 1) * (0.95 if roomy else 0.45))
-    figure, (ax,) = style.panels(1, 1, (side, 0.75 * side + 1), margin=2.4)
+    figure, (ax,) = style.panels(1, 1, (side, 0.75 * side + 1), 1 + style.room_for(metrics))
     sns.heatmap(
         triangle("correlation"),
         annot=triangle("text"),

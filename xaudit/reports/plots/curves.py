@@ -21,7 +21,14 @@ def draw(analysis: Analysis) -> Figure | None:
     games, flat = curves["metric"].unique(), flat_curves(board)
     count = len(games) * len(classes)
     height = max(2.7, 0.19 * len(board.explainers) / len(classes))
-    figure, axes = style.panels(count, len(games), (3.3, height), 1.8, sharex=True, sharey=True)
+    figure, axes = style.panels(
+        count,
+        len(games),
+        (3.3, height),
+        0.6 + style.room_for(board.explainers),
+        sharex=True,
+        sharey=True,
+    )
     lines: dict[str, Line2D] = {}
     for number, ax in enumerate(axes):
         title, chosen = list(classes.items())[number // len(games)]

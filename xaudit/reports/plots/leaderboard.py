@@ -12,8 +12,8 @@ from xaudit.reports.plots import style
 def draw(analysis: Analysis) -> Figure:
     board, order = analysis.board, style.in_role_order(analysis.board)
     verdicts = analysis.audit.set_index("metric")["verdict"].fillna("no verdict")
-    size = 1.9, 0.8 + 0.21 * len(order)
-    figure, axes = style.panels(len(board.metrics), 5, size, margin=1.6, sharey=True)
+    size = style.panel_width(board.metrics), 0.8 + 0.21 * len(order)
+    figure, axes = style.panels(len(board.metrics), 5, size, style.room_for(order), sharey=True)
     guides: dict[str, Line2D] = {}
     for ax, metric in zip(axes, board.metrics, strict=True):
         cells = analysis.leaderboard.query("metric == @metric").set_index("explainer").loc[order]

@@ -18,7 +18,7 @@ def draw(analysis: Analysis) -> Figure | None:
     # Ties and the unranked get a line of their own, so that no label hides another.
     heights = ranks.rank(method="first", na_option="bottom")
     size = 1.1 * ranks.shape[1], 0.6 + 0.27 * len(ranks)
-    figure, (ax,) = style.panels(1, 1, size, margin=2.8)
+    figure, (ax,) = style.panels(1, 1, size, 2 * style.room_for(ranks.index))
     for label, row in heights.iterrows():
         (line,) = ax.plot(row.to_numpy(), **style.line(board, label))
         role, colour = board.explainers[label].role, line.get_color()

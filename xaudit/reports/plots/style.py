@@ -1,5 +1,6 @@
 """One look for all figures. They are drawn without pyplot, so a caller's own are left alone."""
 
+from collections.abc import Collection, Iterable
 from contextlib import AbstractContextManager
 from math import ceil
 from typing import Any
@@ -59,6 +60,16 @@ def panels(
     for spare in axes[count:]:
         spare.remove()
     return figure, axes[:count]
+
+
+def room_for(labels: Iterable[str]) -> float:
+    """Inches for the longest label."""
+    return 0.2 + 0.07 * max(map(len, labels))
+
+
+def panel_width(titles: Collection[str]) -> float:
+    """Inches for each of a row of panels: wide enough for its title, and together for a legend."""
+    return max(1.9, 1.2 * room_for(titles), 4.4 / len(titles))
 
 
 def in_role_order(board: Board) -> list[str]:
