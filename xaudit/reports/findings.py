@@ -60,11 +60,10 @@ def _fooled(row: Any) -> str:
         f"{row.best_attacker} leads by {_with_interval(row.lead, row.lead_low, row.lead_high)}"
         f"{f', within the margin of {row.margin:.3f}' if row.lead_low <= 0 else ''}."
     )
-    if row.model_faithful == row.fooled_by:
-        return f"{sentence} It is itself faithful to the model."
-    if row.model_faithful:
-        return f"{sentence} Of these, faithful to the model: {row.model_faithful}."
-    return f"{sentence} It never sees the model."
+    if row.best_attacker in row.model_faithful.split(", "):
+        return f"{sentence} That attacker is itself faithful to the model."
+    others = f" Faithful to it: {row.model_faithful}." if row.model_faithful else ""
+    return f"{sentence} That attacker never sees the model.{others}"
 
 
 def _other_verdicts(audit: pd.DataFrame) -> Iterator[str]:
