@@ -139,3 +139,10 @@ def test_masks_may_lie_beside_their_images(project):
         mask.rename(project.folder / "images" / mask.parent.name / f"{mask.stem}_mask.png")
     project.dataset["masks"] = "images"
     assert xaudit.run(project.path).scores.equals(apart)
+
+
+def test_a_limit_gives_samples_of_rare_labels_their_share():
+    labels = [f"single {n}" for n in range(200)] + [f"four {n // 4}" for n in range(200)]
+    samples = pd.DataFrame({"sample": map(str, range(400)), "label": labels})
+    singles = [(limited(samples, 40, seed).index < 200).mean() for seed in range(10)]
+    assert np.mean(singles) == pytest.approx(0.5, abs=0.08)

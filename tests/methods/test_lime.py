@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 import torch
 from lime.lime_image import LimeImageExplainer
 from sklearn.linear_model import Ridge
@@ -45,3 +46,8 @@ def test_it_agrees_with_the_lime_package_on_the_same_superpixels():
     expected = np.vectorize(dict(found.local_exp[1]).get)(segments)
     maps = maps_of(model, inputs, {"name": "lime", "segments": 12, "samples": 3000}, targets=1)
     np.testing.assert_allclose(maps[0], expected, atol=0.08 * np.abs(expected).max())
+
+
+@pytest.mark.parametrize("side", [32, 224])
+def test_a_textured_image_still_has_many_superpixels(side):
+    assert Images().segments(torch.rand(1, 3, side, side), 50).max() > 15

@@ -77,7 +77,9 @@ def lime_package(w):
             hide_color=0,
             num_samples=200,
             batch_size=w.batch,
-            segmentation_fn=lambda picture: slic(picture, 50, start_label=0),
+            segmentation_fn=lambda picture: slic(
+                picture, 50, compactness=20, sigma=1, start_label=0
+            ),
         )
 
 

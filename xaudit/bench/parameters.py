@@ -27,9 +27,11 @@ class Schema(BaseModel):
 
 
 def _existing(path: Path, info: ValidationInfo) -> Path:
-    path = ((info.context or Path()) / path.expanduser()).resolve()
+    base = info.context or Path()
+    advice = "" if path.is_absolute() else f" (paths start from '{base}'; --data changes that)"
+    path = (base / path.expanduser()).resolve()
     if not path.exists():
-        raise ValueError(f"{path} does not exist")
+        raise ValueError(f"{path} does not exist{advice}")
     return path
 
 

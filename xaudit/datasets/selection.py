@@ -3,6 +3,9 @@
 import pandas as pd
 
 from xaudit.bench.hashing import digest
+from xaudit.bench.randomness import generator
+
+_RARE = 0.05
 
 
 def limited(samples: pd.DataFrame, limit: int | None, seed: int) -> pd.DataFrame:
@@ -16,5 +19,8 @@ def limited(samples: pd.DataFrame, limit: int | None, seed: int) -> pd.DataFrame
     shuffled = samples.loc[lottery.sort_values().index]
     labels = shuffled.groupby(shuffled.get("label", lambda _: 0), dropna=False)["sample"]
     # Spread each label evenly over [0, 1]; then any first part holds the labels in proportion.
-    position = (labels.cumcount() + 0.5) / labels.transform("size")
+    # A rare label starts at random, or a small limit would only ever reach the commoner ones.
+    sizes = labels.transform("size")
+    chance = labels.transform("first").map(lambda name: generator(seed, name).random())
+    position = (labels.cumcount() + chance.where(sizes < _RARE * len(samples), 0.5)) / sizes
     return samples.loc[position.sort_values(kind="stable").index[:limit].sort_values()]

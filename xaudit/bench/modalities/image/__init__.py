@@ -45,7 +45,9 @@ class Images:
         from skimage.segmentation import slic
 
         pictures = self.display(inputs).cpu().numpy()
-        labels = np.stack([slic(picture, count, start_label=0) for picture in pictures])
+        # With SLIC's defaults, a textured image falls apart and is merged into a few segments.
+        settings = {"compactness": 20, "sigma": 1, "start_label": 0}
+        labels = np.stack([slic(picture, count, **settings) for picture in pictures])
         return torch.from_numpy(labels).to(inputs.device)
 
     def patches(self, inputs: Tensor, cells: int) -> Tensor:
