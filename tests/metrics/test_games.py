@@ -87,3 +87,15 @@ def test_ties_break_at_random_so_a_constant_map_scores_like_noise():
     )
     assert constant.mean() == pytest.approx(noise.mean(), abs=0.015)
     assert constant.std() == pytest.approx(noise.std(), rel=0.3)
+
+
+@pytest.mark.parametrize("game", ["insertion", "deletion"])
+def test_nan_on_the_blank_input_alone_is_undefined_and_not_a_shorter_curve(game):
+    model = cnn()
+
+    def standardising(batch):
+        return model(batch / batch.std((1, 2, 3), keepdim=True))
+
+    metric = {"name": game, "steps": 4, "fill": "zero"}
+    result = xaudit.evaluate(standardising, images(), explainers=["center"], metrics=[metric])
+    assert set(result.scores["note"]) == {"the model returned NaN on a perturbed input"}

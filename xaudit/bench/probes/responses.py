@@ -43,7 +43,11 @@ def intact_response(case: Case, output: Output) -> Tensor:
 @stored_probe
 def emptied_response(case: Case, fill: str) -> Tensor:
     """The target's probability with every feature removed."""
-    return _response(case, filled(case, fill), case.targets, "probability")
+
+    def nothing(samples: Tensor, _: Tensor) -> Tensor:
+        return case.inputs.new_zeros(len(samples), *case.shape)
+
+    return respond(case, 1, nothing, fill)[:, 0]
 
 
 def respond(
