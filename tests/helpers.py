@@ -115,6 +115,7 @@ def result_of(
         model="m",
         data_hash="",
         weights_hash=None,
+        cam_layer=None,
         outputs="logits",
         classes=["0", "1"],
         regions=[],

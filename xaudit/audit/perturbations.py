@@ -9,8 +9,8 @@ from torch import nn
 from xaudit.bench.case import Case
 from xaudit.bench.cells import Cell
 from xaudit.bench.errors import Undefined
-from xaudit.bench.maths import value_range
 from xaudit.bench.model import Model
+from xaudit.bench.probes.neighbors import with_noise
 from xaudit.bench.probes.responses import prediction
 from xaudit.bench.randomness import generator
 
@@ -35,8 +35,7 @@ def perturbed_cells(cells: list[Cell], model: Model, seed: int) -> list[Cell]:
 
 def _noisy_inputs(share: float) -> Perturb:
     def perturb(case: Case) -> Case:
-        noise = 2 * case.random.uniform("meta noise", *case.inputs.shape[1:]) - 1
-        inputs = case.inputs + share * value_range(case.inputs) * noise
+        inputs = with_noise(case, "meta noise", share)
         return case.derive(f"input noise {share}", inputs, fresh_draws=False)
 
     return perturb

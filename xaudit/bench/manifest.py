@@ -43,7 +43,7 @@ class PairingRecord(BaseModel):
     data_hash: str
     weights_hash: str | None
     outputs: str
-    cam_layer: str | None = None  # where CAMs read unless they name a layer
+    cam_layer: str | None  # where CAMs read unless they name a layer
     classes: list[str]
     regions: list[str]
     accuracy: float | None

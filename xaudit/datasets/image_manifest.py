@@ -98,12 +98,13 @@ def _refuse_near_twins(labels: pd.Series) -> None:
 
 def _boxes(table: pd.DataFrame) -> dict[str, list[Box]]:
     boxes = defaultdict(list)
-    for line, row in table.dropna(subset=CORNERS, how="all").iterrows():
-        cells = row[CORNERS].fillna("")
-        x0, y0, x1, y1 = pd.to_numeric(cells.str.replace(",", "."), errors="coerce")
+    cells = table[CORNERS].dropna(how="all").fillna("").astype(str)
+    numbers = cells.apply(lambda each: pd.to_numeric(each.str.replace(",", "."), errors="coerce"))
+    for line, x0, y0, x1, y1 in numbers.itertuples():
         if not (-inf < x0 <= x1 < inf and -inf < y0 <= y1 < inf):
             raise InputError(
-                f"line {line}: a box is four numbers with x0 ≤ x1 and y0 ≤ y1, not {list(cells)}"
+                f"line {line}: a box is four numbers with x0 ≤ x1 and y0 ≤ y1, "
+                f"not {list(cells.loc[line])}"
             )
-        boxes[row["sample"]].append((x0, y0, x1, y1))
+        boxes[table["sample"][line]].append((x0, y0, x1, y1))
     return dict(boxes)

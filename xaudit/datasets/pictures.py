@@ -1,6 +1,7 @@
 """From pictures and their masks to a batch, through a model's preprocessing."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import torch
@@ -43,6 +44,11 @@ def through(preprocess: Preprocess, mask: Image.Image) -> Tensor:
     A pixel is inside where the mask comes out brighter than its negative does.
     """
     positive, negative = preprocess(mask).mean(0), preprocess(ImageOps.invert(mask)).mean(0)
-    white, black = (preprocess(Image.new("L", mask.size, value)).mean() for value in (255, 0))
-    inverts = bool(white < black)
+    inverts = _inverts(preprocess, mask.size)
     return (positive < negative if inverts else positive > negative).float()
+
+
+@lru_cache(maxsize=8)
+def _inverts(preprocess: Preprocess, size: tuple[int, int]) -> bool:
+    white, black = (preprocess(Image.new("L", size, value)).mean() for value in (255, 0))
+    return bool(white < black)

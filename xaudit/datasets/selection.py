@@ -1,5 +1,7 @@
 """Choosing a seeded part of a dataset."""
 
+from functools import cache
+
 import pandas as pd
 
 from xaudit.bench.hashing import digest
@@ -21,6 +23,6 @@ def limited(samples: pd.DataFrame, limit: int | None, seed: int) -> pd.DataFrame
     # Spread each label evenly over [0, 1]; then any first part holds the labels in proportion.
     # A rare label starts at random, or a small limit would only ever reach the commoner ones.
     sizes = labels.transform("size")
-    chance = labels.transform("first").map(lambda name: generator(seed, name).random())
+    chance = labels.transform("first").map(cache(lambda name: generator(seed, name).random()))
     position = (labels.cumcount() + chance.where(sizes < _RARE * len(samples), 0.5)) / sizes
     return samples.loc[position.sort_values(kind="stable").index[:limit].sort_values()]

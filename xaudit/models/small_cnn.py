@@ -1,6 +1,5 @@
 """A small classifier that the harness trains itself, so that the demo downloads nothing."""
 
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ from torch import nn
 
 from xaudit.bench.environment import versions
 from xaudit.bench.errors import InputError, blaming
+from xaudit.bench.files import replacing
 from xaudit.bench.hashing import digest
 from xaudit.bench.parameters import Count
 from xaudit.bench.registry import DATASETS, model
@@ -43,7 +43,8 @@ def small_cnn(
 
         fit(network, inputs, labels, epochs)
         if saved:
-            _save(network, saved)
+            with replacing(saved) as partial:
+                save_file(network.state_dict(), partial)
     return ModelSource(network, fingerprint(network), preprocess, classes=data.labels)
 
 
@@ -61,9 +62,3 @@ def _network(classes: int) -> nn.Module:
         nn.Flatten(),
         nn.Linear(32, classes),
     )
-
-
-def _save(network: nn.Module, path: Path) -> None:
-    with blaming(path, OSError), tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-        save_file(network.state_dict(), partial := Path(scratch) / path.name)
-        partial.replace(path)

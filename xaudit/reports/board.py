@@ -1,6 +1,6 @@
 """The scores of one dataset under one model, arranged for comparison."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +12,8 @@ from xaudit.reports.contest import Contest
 
 QUESTION = ["sample", "target"]
 BASELINE = "smooth_random"
+# A curve whose ends are closer than this has little room to tell explainers apart.
+FLAT = 0.1
 
 
 class Board:
@@ -28,11 +30,19 @@ class Board:
         patients = ("patient " + self.samples["group"]).to_numpy(object, na_value=None)
         self.groups = pd.factorize(np.where(pd.isna(patients), alone, patients))[0]
         self.raw = self.by_metric(self.scores)
-        self.contests = self.contests_of(self.scores)
+        self.contests = self.contests_of(self.raw)
 
     @cached_property
     def curves(self) -> pd.DataFrame:
         return self._own(self._run.curves)
+
+    @cached_property
+    def flat_curves(self) -> pd.DataFrame:
+        """questions×games: whether the curve's ends, which all explainers share, barely differ."""
+        curves = self.curves.drop_duplicates([*QUESTION, "metric"])
+        flat = curves.assign(flat=[abs(curve[0] - curve[-1]) < FLAT for curve in curves["curve"]])
+        table = flat.pivot(index=QUESTION, columns="metric", values="flat")
+        return table.reindex(self.samples.index).eq(True)
 
     @cached_property
     def gallery(self) -> pd.DataFrame:
@@ -60,6 +70,9 @@ class Board:
     def sign(self, metric: str) -> int:
         return 1 if metric not in self.metrics or self.metrics[metric].higher_is_better else -1
 
+    def heading(self, metric: str) -> str:
+        return f"{metric} {'↑' if self.sign(metric) > 0 else '↓'}"
+
     def by_metric(self, scores: pd.DataFrame) -> dict[str, pd.DataFrame]:
         """For each metric, a questions×explainers table."""
         return {
@@ -69,8 +82,7 @@ class Board:
             for metric, part in scores.groupby("metric", sort=False)
         }
 
-    def contests_of(self, scores: pd.DataFrame) -> dict[str, Contest]:
-        tables = self.raw if scores is self.scores else self.by_metric(scores)
+    def contests_of(self, tables: Mapping[str, pd.DataFrame]) -> dict[str, Contest]:
         return {metric: self._contest(metric, table) for metric, table in tables.items()}
 
     def table(self, rows: object, columns: Sequence[str]) -> pd.DataFrame:

@@ -77,7 +77,7 @@ class Experiments:
         for (experiment, variant), scores in self._board.experiments.groupby(
             ["experiment", "variant"]
         ):
-            for metric, contest in self._board.contests_of(scores).items():
+            for metric, contest in self._board.contests_of(self._board.by_metric(scores)).items():
                 found[experiment].setdefault(metric, {})[variant] = contest
         return found
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from xaudit.reports.board import BASELINE, Board
-from xaudit.reports.leaderboard import FLAT, flat_curves, mask_area
+from xaudit.reports.board import BASELINE, FLAT, Board
+from xaudit.reports.leaderboard import mask_area
 
 _MOST_DISAGREEMENTS = 2
 
@@ -31,7 +31,7 @@ def recommendation(board: Board, audit: pd.DataFrame, pairwise: pd.DataFrame) ->
         return (
             "No metric is shown to resist attack, so the data cannot tell which method to prefer."
         )
-    mostly_flat = resisted["metric"].map(flat_curves(board).mean()) > 0.5
+    mostly_flat = resisted["metric"].map(board.flat_curves.mean()) > 0.5
     trusted = resisted.loc[resisted["beats_random"].fillna(True) & ~mostly_flat, "metric"].tolist()
     if not trusted:
         return (
@@ -98,7 +98,7 @@ def _disagreements(board: Board, disagreements: pd.DataFrame) -> Iterator[str]:
 
 
 def _flat_curves(board: Board) -> Iterator[str]:
-    for metric, flat in flat_curves(board).items():
+    for metric, flat in board.flat_curves.items():
         if flat.any():
             targets = flat.index.get_level_values("target")[flat].value_counts()
             yield (

@@ -2,13 +2,13 @@
 
 import hashlib
 import json
-import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from xaudit.bench.errors import InputError, blaming
+from xaudit.bench.files import replacing
 from xaudit.bench.run_folder import Run, check_format
 
 FORMAT = "xaudit baseline"
@@ -29,12 +29,8 @@ def write_baseline(run: Run, path: Path) -> None:
         )
         lines.append(json.dumps(entry, ensure_ascii=False))
     header = f'"format": "{FORMAT}", "format_version": {FORMAT_VERSION}'
-    with blaming(path, OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-            partial = Path(scratch) / path.name
-            partial.write_text(f'{{{header}, "cells": [\n' + ",\n".join(lines) + "\n]}\n", "utf-8")
-            partial.replace(path)
+    with replacing(path) as partial:
+        partial.write_text(f'{{{header}, "cells": [\n' + ",\n".join(lines) + "\n]}\n", "utf-8")
 
 
 def regressions(run: Run, path: Path, tolerance: float) -> list[str]:

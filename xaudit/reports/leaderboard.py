@@ -6,9 +6,6 @@ import pandas as pd
 from xaudit.reports.board import BASELINE, Board
 from xaudit.reports.statistics import bootstrap_interval
 
-# A curve whose ends are closer than this has little room to tell explainers apart.
-FLAT = 0.1
-
 COLUMNS = [
     *["explainer", "role", "metric", "mean", "ci_low", "ci_high", "n", "n_undefined", "rank"],
     *["higher_is_better", "gain", "gain_low", "gain_high", "n_flat_curves", "mask_area", "note"],
@@ -25,7 +22,7 @@ def leaderboard(board: Board) -> pd.DataFrame:
 
     table["role"] = table["explainer"].map({k: each.role for k, each in board.explainers.items()})
     table["higher_is_better"] = table["metric"].map(board.sign) > 0
-    table["n_flat_curves"] = table["metric"].map(flat_curves(board).sum()).astype("Int64")
+    table["n_flat_curves"] = table["metric"].map(board.flat_curves.sum()).astype("Int64")
     table["mask_area"] = table["metric"].map(lambda metric: mask_area(board, metric))
     table["rank"], table["note"] = (
         table["rank"].astype("Int64"),
@@ -33,15 +30,6 @@ def leaderboard(board: Board) -> pd.DataFrame:
     )
     table["position"] = table["metric"].map(list(board.metrics).index)
     return board.table(table.sort_values(["position", "rank"], ignore_index=True), COLUMNS)
-
-
-def flat_curves(board: Board) -> pd.DataFrame:
-    """questions×games: whether the curve's ends, which all explainers share, barely differ."""
-    curves = board.curves[board.curves["curve"].map(len) > 0]
-    curves = curves.drop_duplicates(["sample", "target", "metric"])
-    flat = curves.assign(flat=[abs(curve[0] - curve[-1]) < FLAT for curve in curves["curve"]])
-    table = flat.pivot(index=["sample", "target"], columns="metric", values="flat")
-    return table.reindex(board.samples.index).eq(True)
 
 
 def mask_area(board: Board, metric: str) -> float:

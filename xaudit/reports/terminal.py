@@ -32,8 +32,7 @@ def _table(analysis: Analysis, metrics: list[str]) -> Table:
     table = Table("explainer", "role", box=box.SIMPLE, show_footer=True, collapse_padding=True)
     table.columns[0].footer = "verdict"
     for metric in metrics:
-        heading = Text(f"{metric} {'↑' if board.sign(metric) > 0 else '↓'}")
-        table.add_column(heading, verdicts[metric], overflow="fold")
+        table.add_column(Text(board.heading(metric)), verdicts[metric], overflow="fold")
     for role, style in _ROLE_STYLES.items():
         for label in board.with_role(role):
             scores = [_cell(cells.loc[label, metric]) for metric in metrics]

@@ -15,7 +15,6 @@ import torch
 from xaudit.api import run
 from xaudit.bench.config import read_config
 from xaudit.bench.maths import spearman
-from xaudit.bench.run_folder import claim
 from xaudit.reports.files import write_csv
 from xaudit.reports.plots.convergence import draw_convergence
 from xaudit.reports.result import Result
@@ -32,9 +31,7 @@ def reproduce(data: Path, out: Path, quick: bool) -> pd.DataFrame:
     images, sizes = QUICK if quick else FULL
     config = read_config(preset("chest_xray")) | grid(sizes)
     limit = [f"datasets.0.limit={images}"]
-    result = run(
-        config, data=data, out=claim(out / "run"), overrides=limit, keep_maps=True, progress=True
-    )
+    result = run(config, data=data, out=out / "run", overrides=limit, keep_maps=True, progress=True)
     table = summarise(result, sizes)
     write_csv(table.assign(images=images, quick=quick), out / "mask_noise.csv")
     title = f"SHAPE and RISE as masks are added, {images} X-rays{' (quick run)' * quick}"

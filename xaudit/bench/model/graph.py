@@ -24,6 +24,7 @@ class Flow:
         while waiting:
             for earlier, _ in waiting.pop().next_functions:
                 if earlier is not None and earlier is not avoiding:
-                    waiting += [earlier] * (earlier not in uses)
+                    if earlier not in uses:
+                        waiting.append(earlier)
                     uses[earlier] += 1
         return uses

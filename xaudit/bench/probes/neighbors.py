@@ -6,11 +6,15 @@ from xaudit.bench.case import Case, probe
 from xaudit.bench.maths import value_range
 
 
+def with_noise(case: Case, stream: str, radius: float) -> Tensor:
+    """The inputs plus uniform noise of up to `radius` times their range."""
+    noise = 2 * case.random.uniform(stream, *case.inputs.shape[1:]) - 1
+    return case.inputs + radius * value_range(case.inputs) * noise
+
+
 @probe
 def noisy_neighbor(case: Case, number: int, radius: float, reuse_draws: bool) -> Case:
-    """The inputs plus uniform noise of up to `radius` times their range."""
-    noise = 2 * case.random.uniform(f"noise {number}", *case.inputs.shape[1:]) - 1
-    inputs = case.inputs + radius * value_range(case.inputs) * noise
+    inputs = with_noise(case, f"noise {number}", radius)
     return case.derive(f"noise {number} of {radius}", inputs, fresh_draws=not reuse_draws)
 
 

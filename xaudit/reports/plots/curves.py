@@ -5,7 +5,6 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from xaudit.reports.analysis import Analysis
-from xaudit.reports.leaderboard import flat_curves
 from xaudit.reports.plots import style
 
 _MOST_CLASSES = 4
@@ -18,7 +17,7 @@ def draw(analysis: Analysis) -> Figure | None:
     targets = sorted(curves["target"].unique())
     classes = {f"explaining {board.record.classes[target]}": [target] for target in targets}
     classes = classes if len(targets) <= _MOST_CLASSES else {"all classes": targets}
-    games, flat = curves["metric"].unique(), flat_curves(board)
+    games, flat = curves["metric"].unique(), board.flat_curves
     count = len(games) * len(classes)
     height = max(2.7, 0.19 * len(board.explainers) / len(classes))
     figure, axes = style.panels(
@@ -38,7 +37,7 @@ def draw(analysis: Analysis) -> Figure | None:
             (lines[label],) = ax.plot(*_mean_curve(list(part["curve"])), **style.line(board, label))
         flags = flat[game][flat.index.get_level_values("target").isin(chosen)]
         warning = f", {flags.sum()} with ends that barely differ" if flags.any() else ""
-        ax.set_title(f"{style.heading(board, game)}, {title}\nn = {len(flags)}{warning}")
+        ax.set_title(f"{board.heading(game)}, {title}\nn = {len(flags)}{warning}")
         ax.set(xlim=(0, 1), xlabel="share of features moved", ylabel="mean probability")
         ax.label_outer()
     order = [label for label in style.in_role_order(board) if label in lines]

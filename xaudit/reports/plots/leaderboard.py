@@ -31,7 +31,7 @@ def draw(analysis: Analysis) -> Figure:
         for label, x, dashes in marks:
             if not np.isnan(x):
                 guides[label] = ax.axvline(x, color="0.4", ls=dashes, lw=0.8, label=label, zorder=1)
-        ax.set_title(f"{style.heading(board, metric)}\n{verdicts[metric]}")
+        ax.set_title(f"{board.heading(metric)}\n{verdicts[metric]}")
         ax.locator_params(axis="x", nbins=4)
     axes[0].set_yticks(range(len(order)), order)
     axes[0].set_ylim(len(order) - 0.4, -0.6)

@@ -60,7 +60,7 @@ def _draw(board: Board, reason: str, metrics: list[str]) -> Figure | None:
             _tile(ax, image if label is None else overlay(image, maps[label]), masks)
             if label is None:
                 _write(ax, _caption(board, question), (-0.06, 0.5), ha="right", va="center")
-                names = "\n".join(style.heading(board, metric) for metric in metrics)
+                names = "\n".join(board.heading(metric) for metric in metrics)
                 _write(ax, names, (1, -0.03), ha="right", va="top")
                 continue
             scores = [board.raw[metric].loc[question, label] for metric in metrics]

@@ -96,10 +96,6 @@ def role_legend(figure: Figure, board: Board, *others: Line2D) -> None:
     figure.legend(handles=[*handles, *others], loc="outside lower center", ncols=5)
 
 
-def heading(board: Board, metric: str) -> str:
-    return f"{metric} {'↑' if board.sign(metric) > 0 else '↓'}"
-
-
 def error_bars(cells: Any) -> np.ndarray:
     """The reach of leaderboard rows' intervals, below and above their means."""
     return np.clip([cells["mean"] - cells["ci_low"], cells["ci_high"] - cells["mean"]], 0, None)

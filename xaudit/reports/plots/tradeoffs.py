@@ -34,7 +34,7 @@ def draw(analysis: Analysis) -> Figure | None:
             ax.errorbar(*point, up, across, color=colour, elinewidth=0.7, alpha=0.3)
             ax.plot(*point, style.MARKERS[role], color=colour, markersize=5)
             points.append((label, point, colour))
-        ax.set(xlabel=style.heading(board, game), ylabel=style.heading(board, other))
+        ax.set(xlabel=board.heading(game), ylabel=board.heading(other))
         ax.margins(0.14)
         ax.xaxis.set_inverted(board.sign(game) < 0)
         ax.yaxis.set_inverted(board.sign(other) < 0)
