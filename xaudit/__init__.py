@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from xaudit.api import evaluate, run
+    from xaudit.api import evaluate, run, train
     from xaudit.bench.errors import InputError
     from xaudit.reports.result import Result, load
     from xaudit.studies import preset
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Result", "evaluate", "load", "preset", "run"]
+__all__ = ["InputError", "Result", "evaluate", "load", "preset", "run", "train"]
 
 _HOMES = {
     "InputError": "bench.errors",
@@ -19,6 +19,7 @@ _HOMES = {
     "load": "reports.result",
     "preset": "studies",
     "run": "api",
+    "train": "api",
 }
 
 

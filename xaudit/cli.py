@@ -23,6 +23,12 @@ app = typer.Typer(
 RunFolder = Annotated[Path, Argument(metavar="RUN", help="A run folder.")]
 Out = Annotated[Path | None, Option(help="The folder to write; by default runs/NAME.")]
 Data = Annotated[Path | None, Option(help="The folder that paths start from.")]
+Config = Annotated[str, Argument(metavar="CONFIG|PRESET", help="A YAML file, or a preset.")]
+Overrides = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="As datasets.0.limit=8.")
+]
+Device = Annotated[str | None, Option(help="cpu, cuda or cuda:N; by default a GPU.")]
+Cache = Annotated[bool, Option(help="Read and write stored results.")]
 
 
 class Study(StrEnum):
@@ -39,14 +45,12 @@ class Kind(StrEnum):
 
 @app.command()
 def run(
-    config: Annotated[str, Argument(metavar="CONFIG|PRESET", help="A YAML file, or a preset.")],
+    config: Config,
     out: Out = None,
     data: Data = None,
-    overrides: Annotated[
-        list[str] | None, Option("--set", metavar="KEY=VALUE", help="As datasets.0.limit=8.")
-    ] = None,
-    device: Annotated[str | None, Option(help="cpu, cuda or cuda:N; by default a GPU.")] = None,
-    cache: Annotated[bool, Option(help="Read and write stored results.")] = True,
+    overrides: Overrides = None,
+    device: Device = None,
+    cache: Cache = True,
 ) -> None:
     """Score explainers with metrics, and write the leaderboard, the audit and plots."""
     path, data = studies.locate(config, data)
@@ -65,6 +69,31 @@ def run(
         f"\nWrote {out}: {result.manifest.model_rows:,} model rows, {result.manifest.seconds:.1f} s"
     )
     _fail_on(result.failures)
+
+
+@app.command()
+def train(
+    config: Config,
+    out: Out = None,
+    data: Data = None,
+    overrides: Overrides = None,
+    device: Device = None,
+    cache: Cache = True,
+) -> None:
+    """Train an image model, and write a checkpoint for a run config."""
+    path, data = studies.locate(config, data)
+    out = out or Path("runs") / path.stem
+    training = xaudit.train(
+        path,
+        out=out,
+        data=data,
+        overrides=overrides or (),
+        device=device,
+        cache=cache,
+        progress=True,
+    )
+    _show_markdown(training.summary)
+    print(f"\nWrote {out}. In a run config:\n\nmodels:\n  - {json.dumps(training.model)}")
 
 
 @app.command()
@@ -155,7 +184,17 @@ def _catalogue(kind: Kind) -> list[dict[str, Any]]:
 def _show(result: "xaudit.Result") -> None:
     from xaudit.reports.terminal import show
 
-    show(result, Console(width=None if sys.stdout.isatty() else 160))
+    show(result, _console())
+
+
+def _show_markdown(text: str) -> None:
+    from rich.markdown import Markdown
+
+    _console().print(Markdown(text))
+
+
+def _console() -> Console:
+    return Console(width=None if sys.stdout.isatty() else 160)
 
 
 def _fail_on(problems: list[str]) -> None:

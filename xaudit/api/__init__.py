@@ -4,5 +4,6 @@
 from xaudit import datasets, methods, metrics, models  # noqa: F401
 from xaudit.api.configured import run
 from xaudit.api.live import evaluate
+from xaudit.api.training import train
 
-__all__ = ["evaluate", "run"]
+__all__ = ["evaluate", "run", "train"]

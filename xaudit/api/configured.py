@@ -1,31 +1,30 @@
 """`xaudit.run`: the grid that a config describes."""
 
-from collections.abc import Iterable, Mapping
-from os import PathLike
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from rich.console import Console
 from torch import nn
 
 from xaudit.api.job import Job
-from xaudit.bench.config import Config, overridden, read_config
-from xaudit.bench.environment import choose_device, isolated
+from xaudit.api.request import ConfigSource, PathName, load, requested
+from xaudit.bench.config import Config
+from xaudit.bench.environment import choose_device
 from xaudit.bench.errors import InputError, blaming
+from xaudit.bench.folders import claim
+from xaudit.bench.manifest import FORMAT
 from xaudit.bench.parameters import validate
-from xaudit.bench.plugins import Plugin
 from xaudit.bench.registry import DATASETS, EXPLAINERS, METRICS, MODELS
-from xaudit.bench.run_folder import claim
 from xaudit.bench.sources import Workspace
 from xaudit.bench.store import cache_folder, open_store
 from xaudit.reports.result import Result
 
 
 def run(
-    config: str | PathLike[str] | Mapping[str, Any],
+    config: ConfigSource,
     *,
-    out: str | PathLike[str] | None = None,
-    data: str | PathLike[str] | None = None,
+    out: PathName | None = None,
+    data: PathName | None = None,
     overrides: Iterable[str] = (),
     device: str | None = None,
     cache: bool = True,
@@ -44,14 +43,10 @@ def run(
         keep_maps: whether to return every map, for a config of one dataset and one model.
         progress: whether to show accuracy and progress on stderr.
     """
-    if isinstance(config, Mapping):
-        name, base, fields = "config", Path(), config
-    else:
-        name, base, fields = str(config), Path(config).parent, read_config(Path(config))
-    base = base if data is None else Path(data)
-    fields = overridden(fields, overrides)
-    with blaming(name):
-        settings = validate(Config, fields)
+    request = requested(config, data, overrides)
+    base = request.base
+    with blaming(request.name):
+        settings = validate(Config, request.fields)
         explainers = EXPLAINERS.resolve(settings.explainers, base)
         metrics = METRICS.resolve(settings.metrics, base)
         datasets = DATASETS.resolve(settings.datasets, base)
@@ -59,16 +54,12 @@ def run(
     if keep_maps and len(datasets) * len(models) > 1:
         raise InputError("keep_maps: the config must have one dataset and one model")
     chosen_device = choose_device(device)
-    folder = None if out is None else claim(Path(out))
+    folder = None if out is None else claim(Path(out), FORMAT)
     workspace = Workspace(settings.seed, cache_folder() if cache else None, base)
 
-    def load(kind: str, plugin: Plugin) -> Any:
-        with blaming(f"{kind} '{plugin.label}'"), isolated(settings.seed, chosen_device):
-            return plugin(workspace)
-
     with open_store(workspace.cache) as store:
-        loaded = {plugin.label: load("dataset", plugin) for plugin in datasets}
-        sources = {plugin.label: load("model", plugin) for plugin in models}
+        loaded = {d.label: load("dataset", d, workspace, chosen_device) for d in datasets}
+        sources = {m.label: load("model", m, workspace, chosen_device) for m in models}
         if device is None and not all(isinstance(s.network, nn.Module) for s in sources.values()):
             chosen_device = choose_device("cpu")  # a function's weights cannot be moved
         job = Job(

@@ -12,9 +12,10 @@ from xaudit.api.job import Job
 from xaudit.bench.config import Settings
 from xaudit.bench.environment import choose_device
 from xaudit.bench.errors import InputError
+from xaudit.bench.folders import claim
+from xaudit.bench.manifest import FORMAT
 from xaudit.bench.parameters import validate
 from xaudit.bench.registry import EXPLAINERS, METRICS, Entry
-from xaudit.bench.run_folder import claim
 from xaudit.bench.sources import Outputs
 from xaudit.bench.store import cache_folder, open_store
 from xaudit.datasets.in_memory import in_memory
@@ -101,7 +102,7 @@ def evaluate(
         targets=None if targets is None else np.asarray(targets),
         keep_all_maps=True,
     )
-    folder = None if out is None else claim(Path(out))
+    folder = None if out is None else claim(Path(out), FORMAT)
     with open_store(cache_folder() if model_id else None) as store:
         return job.result(store, folder)
 

@@ -9,7 +9,7 @@ import yaml
 from pydantic import BeforeValidator, Field, StrictInt
 
 from xaudit.bench.errors import InputError, blaming, unknown
-from xaudit.bench.parameters import Count, Schema
+from xaudit.bench.parameters import Count, Schema, Seed
 
 Experiment = Literal["validity", "setting_sensitivity", "meta_consistency"]
 
@@ -30,7 +30,7 @@ class Settings(Schema):
 
     explainers: Entries
     metrics: Annotated[Entries, Field(min_length=1)]
-    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+    seed: Seed = 0
     explain: Annotated[list[StrictInt | str], BeforeValidator(_listed), Field(min_length=1)] = [
         "predicted"
     ]

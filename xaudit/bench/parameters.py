@@ -42,6 +42,7 @@ def _not_a_truth_value(value: object) -> object:
 
 
 Count = Annotated[int, Field(ge=1), BeforeValidator(_not_a_truth_value)]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Several = Annotated[int, Field(ge=2)]
 Share = Annotated[float, Field(gt=0, lt=1)]
 Positive = Annotated[float, Field(gt=0)]

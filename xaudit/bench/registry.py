@@ -65,6 +65,12 @@ class Registry(Generic[P]):
                 raise InputError(f"{self.kind} '{label}' is listed twice: give each a `label`")
         return plugins
 
+    def one(self, entry: Entry, base: Path = Path()) -> P:
+        first, *others = self._expand(entry, base)
+        if others:
+            raise InputError(f"sweep: only one {self.kind} can be used here")
+        return first
+
     def _expand(self, entry: Entry, base: Path) -> Iterator[P]:
         parameters = dict(entry) if isinstance(entry, Mapping) else {"name": entry}
         if not isinstance(parameters.get("name"), str):

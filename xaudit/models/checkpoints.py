@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from xaudit.bench.errors import InputError, blaming, some
@@ -32,6 +32,12 @@ def load_checkpoint(network: object, path: Path) -> None:
         if problems := [f"{what} {some(keys, 2)}" for what, keys in misfits.items() if keys]:
             raise InputError(f"it does not fit the model: {'; '.join(problems)}")
         network.load_state_dict(weights, strict=False)
+
+
+def save_weights(network: nn.Module, path: Path) -> None:
+    # Safetensors refuses tied weights, and any layout but the plain one.
+    plain = {name: each.contiguous().clone() for name, each in network.state_dict().items()}
+    save_file(plain, path)
 
 
 def _read(path: Path) -> Mapping[str, Tensor]:

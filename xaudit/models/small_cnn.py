@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors.torch import save_file
-from torch import nn
+import torch.nn.functional as F
+from torch import Tensor, nn
 
 from xaudit.bench.environment import versions
 from xaudit.bench.errors import InputError, blaming
@@ -14,7 +14,7 @@ from xaudit.bench.hashing import digest
 from xaudit.bench.parameters import Count
 from xaudit.bench.registry import DATASETS, model
 from xaudit.bench.sources import ModelSource, Workspace
-from xaudit.models.checkpoints import load_checkpoint
+from xaudit.models.checkpoints import load_checkpoint, save_weights
 from xaudit.models.fingerprints import fingerprint
 from xaudit.models.preprocessing import Recipe, standard
 
@@ -39,13 +39,27 @@ def small_cnn(
     if saved and saved.exists():
         load_checkpoint(network, saved)
     else:
-        from xaudit.models.training import fit
-
-        fit(network, inputs, labels, epochs)
+        _train(network, inputs, labels, epochs, workspace.seed)
         if saved:
             with replacing(saved) as partial:
-                save_file(network.state_dict(), partial)
+                save_weights(network, partial)
     return ModelSource(network, fingerprint(network), preprocess, classes=data.labels)
+
+
+def _train(network: nn.Module, inputs: Tensor, labels: Tensor, epochs: int, seed: int) -> None:
+    from xaudit.models.training.fitting import Lesson, fit
+    from xaudit.models.training.settings import Plan
+
+    lesson = Lesson(
+        size=len(labels),
+        draw=lambda: torch.randperm(len(labels)),
+        batch=lambda rows: (inputs[rows], labels[rows]),
+        loss=lambda network, inputs, labels: F.cross_entropy(network(inputs), labels),
+    )
+    plan = Plan(
+        seed=seed, epochs=epochs, learning_rate=0.01, schedule="one_cycle", precision="float32"
+    )
+    fit(network, lesson, plan, torch.device("cpu"))
 
 
 def _network(classes: int) -> nn.Module:

@@ -9,6 +9,7 @@ import pandas as pd
 from xaudit.bench.manifest import PairingRecord
 from xaudit.bench.run_folder import Run
 from xaudit.reports.contest import Contest
+from xaudit.reports.statistics import patients_of
 
 QUESTION = ["sample", "target"]
 BASELINE = "smooth_random"
@@ -25,10 +26,7 @@ class Board:
         self.scores = self._own(run.scores)
         questions = self.scores[QUESTION].drop_duplicates()
         self.samples = questions.merge(self._own(run.samples)).set_index(QUESTION)
-        # A sample with no known patient stands alone.
-        alone = "sample " + questions["sample"].astype(str).to_numpy(object)
-        patients = ("patient " + self.samples["group"]).to_numpy(object, na_value=None)
-        self.groups = pd.factorize(np.where(pd.isna(patients), alone, patients))[0]
+        self.groups = patients_of(self.samples.reset_index())
         self.raw = self.by_metric(self.scores)
         self.contests = self.contests_of(self.raw)
 

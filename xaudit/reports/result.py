@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from xaudit.bench.run_folder import Run, publishing, read_run
+from xaudit.bench.run_folder import Run, publishing_run, read_run
 from xaudit.reports.analysis import TABLES, Analysis
 from xaudit.reports.board import boards_of
 from xaudit.reports.files import file_names, write_csv
@@ -79,7 +79,7 @@ class Result:
         """Write the run folder, with a further report for each part of a split `by`."""
         check_splits(by, [self.samples])
         failure = None
-        with publishing(Path(folder)) as scratch:
+        with publishing_run(Path(folder)) as scratch:
             self.run.write(scratch)
             try:
                 self._write_reports(scratch, by)
@@ -90,7 +90,7 @@ class Result:
 
     def redraw(self, folder: Path, by: Sequence[str] = ()) -> None:
         """Write the tables and plots again, leaving the raw results alone."""
-        with publishing(folder) as scratch:
+        with publishing_run(folder) as scratch:
             self._write_reports(scratch, by)
 
     def _write_reports(self, folder: Path, by: Sequence[str]) -> None:

@@ -1,8 +1,10 @@
 """Estimates over samples. Samples of one group, such as a patient, are resampled together."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy import sparse, special
 
 ALPHA = 0.05
@@ -30,6 +32,14 @@ class Estimate:
         return 2 * special.stdtr(self.freedom, -t)
 
 
+def patients_of(samples: pd.DataFrame) -> np.ndarray:
+    """A number for each row's `group`. A sample with no known patient stands alone."""
+    alone = "sample " + samples["sample"].astype(str).to_numpy(object)
+    known = samples.reindex(columns=["group"])["group"].astype("string")
+    patients = ("patient " + known).to_numpy(object, na_value=None)
+    return pd.factorize(np.where(pd.isna(patients), alone, patients))[0]
+
+
 def jackknife(values: np.ndarray, groups: np.ndarray) -> Estimate:
     """Each column's mean of N×K values, with its error from leaving out one group at a time."""
     sums, counts = _by_group(values, groups)
@@ -53,7 +63,21 @@ def bootstrap_interval(values: np.ndarray, groups: np.ndarray, seed: int) -> np.
         weights = random.multinomial(size, np.full(size, 1 / size), len(part)).astype(float)
         with np.errstate(invalid="ignore"):
             part[:] = weights @ sums / (weights @ counts)
-    present = (counts > 0).sum(0)
+    return _expanded_percentiles(means, (counts > 0).sum(0))
+
+
+def resampled_interval(
+    statistic: Callable[[np.ndarray], Sequence[float]], groups: np.ndarray, seed: int
+) -> np.ndarray:
+    """2×K: the same interval for any K statistics, given as a function of row numbers."""
+    distinct, codes = np.unique(groups, return_inverse=True)
+    random, size, rows = np.random.default_rng(seed), len(distinct), np.arange(len(codes))
+    draws = (random.multinomial(size, np.full(size, 1 / size)) for _ in range(RESAMPLES // 2))
+    values = np.array([statistic(rows.repeat(weights[codes])) for weights in draws])
+    return _expanded_percentiles(values, np.full(values.shape[1], size))
+
+
+def _expanded_percentiles(means: np.ndarray, present: np.ndarray) -> np.ndarray:
     several = np.maximum(present, 2)
     widening = np.sqrt(several / (several - 1))
     tail = special.ndtr(widening * special.stdtrit(several - 1, ALPHA / 2))

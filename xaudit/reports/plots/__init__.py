@@ -4,7 +4,7 @@ from pathlib import Path
 
 from xaudit.reports.analysis import Analysis
 from xaudit.reports.plots import adversaries, agreement, curves, leaderboard, maps, ranks, tradeoffs
-from xaudit.reports.plots.style import house_style
+from xaudit.reports.plots.style import house_style, save
 
 # Each gives None where a run lacks what it would show.
 FIGURES = {
@@ -24,4 +24,4 @@ def draw_all(analysis: Analysis, folder: Path) -> None:
     with house_style():
         for name, draw in FIGURES.items():
             if figure := draw(analysis):
-                figure.savefig(folder / f"{name}.png", pil_kwargs={"compress_level": 3})
+                save(figure, folder / f"{name}.png")

@@ -1,8 +1,10 @@
 """One look for all figures. They are drawn without pyplot, so a caller's own are left alone."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import AbstractContextManager
+from itertools import cycle
 from math import ceil
+from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
@@ -47,6 +49,16 @@ def house_style() -> AbstractContextManager[Any]:
         "text.parse_math": False,  # users' labels may hold dollar signs
     }
     return mpl.rc_context(sns.axes_style("whitegrid") | sns.plotting_context("paper") | own)
+
+
+def save(figure: Figure, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    figure.savefig(path, pil_kwargs={"compress_level": 3})
+
+
+def colours() -> Iterator[str]:
+    """For things that have no role."""
+    return cycle(["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"])
 
 
 def panels(

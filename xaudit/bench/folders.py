@@ -1,0 +1,69 @@
+"""Writing a folder of results without harm to a user's files or to a finished result."""
+
+import json
+import os
+import tempfile
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from xaudit.bench.errors import InputError, blaming
+
+MANIFEST = "manifest.json"  # its `format` says what kind of folder this is
+_LISTING = ".report-files"  # so that old reports can be cleared without touching a user's files
+
+
+def claim(folder: Path, kind: str) -> Path:
+    """Make sure that `folder` could be written without harm, before the long work."""
+    with blaming(folder, OSError):
+        if folder.exists() and not _is_ours(folder, kind):
+            raise InputError(f"it holds files that are not an {kind}; choose another folder")
+        nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+        tempfile.TemporaryFile(dir=nearest).close()
+    return folder
+
+
+@contextmanager
+def publishing(folder: Path, kind: str, lasting: Collection[str] = ()) -> Iterator[Path]:
+    """Give a scratch folder, whose files replace those in `folder` once they are all written.
+
+    Files from the last time that are not written again go, unless they are `lasting`.
+    """
+    claim(folder, kind)
+    with blaming(folder, OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as name:
+            scratch = Path(name)
+            yield scratch
+            written = {path.relative_to(scratch).as_posix() for path in _files(scratch)}
+            # The manifest goes first, so the folder counts as ours whenever this is cut short.
+            for file in sorted(written, key=lambda file: file != MANIFEST):
+                (folder / file).parent.mkdir(parents=True, exist_ok=True)
+                (scratch / file).replace(folder / file)
+            _clear_old_reports(folder, written - {MANIFEST, *lasting})
+
+
+def write_manifest(folder: Path, kind: str, **fields: object) -> None:
+    text = json.dumps({"format": kind} | fields, indent=2, default=str)
+    (folder / MANIFEST).write_text(text, encoding="utf-8")
+
+
+def _clear_old_reports(folder: Path, current: set[str]) -> None:
+    listing = folder / _LISTING
+    old = set(listing.read_text(encoding="utf-8").splitlines()) if listing.exists() else set()
+    for path in _files(folder):
+        if path.relative_to(folder).as_posix() in old - current:
+            path.unlink()
+            with suppress(OSError):
+                os.removedirs(path.parent)
+    listing.write_text("\n".join(sorted(current)), encoding="utf-8")
+
+
+def _files(folder: Path) -> list[Path]:
+    return [path for path in folder.rglob("*") if path.is_file()]
+
+
+def _is_ours(folder: Path, kind: str) -> bool:
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        return json.loads((folder / MANIFEST).read_bytes())["format"] == kind
+    return all(path.name.startswith(".") for path in folder.iterdir())

@@ -1,0 +1,1 @@
+"""Training with Lightning. It takes seconds to import, so only what trains imports this package."""

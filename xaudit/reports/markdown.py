@@ -1,0 +1,34 @@
+"""Tables in Markdown, where users' text must stay text."""
+
+import re
+from typing import Any
+
+import pandas as pd
+
+
+def markdown_table(table: pd.DataFrame) -> str:
+    rows = [table.columns, *table.itertuples(index=False)]
+    header, *body = ("| " + " | ".join(map(_cell, row)) + " |" for row in rows)
+    return "\n".join([header, "|" + "---|" * len(table.columns), *body])
+
+
+def estimates(table: pd.DataFrame, column: str = "mean") -> list[str]:
+    """Each row's value, with its interval if it has one."""
+    return [estimate(*row) for row in table[[column, "ci_low", "ci_high"]].to_numpy(float)]
+
+
+def estimate(value: float, low: float, high: float) -> str:
+    if pd.isna(value):
+        return "–"
+    return f"{value:z.3f}" + ("" if pd.isna(low) else f" [{low:z.3f}, {high:z.3f}]")
+
+
+def escaped(text: object) -> str:
+    plain = " ".join(str(text).split())
+    return re.sub(r"[\\|*`<]|(?<=\])\(|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", plain)
+
+
+def _cell(value: Any) -> str:
+    if pd.isna(value):
+        return "–"
+    return f"{value:z.3f}".removesuffix(".000") if isinstance(value, float) else escaped(value)
