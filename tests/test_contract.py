@@ -61,7 +61,7 @@ def test_an_explainer_sees_the_model_only_if_it_says_so(plugin):
     assert torch.equal(first, second) != plugin.sees_model
 
 
-@each(METRICS)
+@each([metric for metric in METRICS if "similar" not in metric.reads])
 def test_a_score_is_in_bounds_and_the_same_alone_or_in_any_batch_or_grid(plugin):
     model, inputs, rise = cnn(), images(4), {"name": "rise", "masks": 30}
     masks = masks_for(inputs)
@@ -91,7 +91,7 @@ def test_a_metric_ignores_what_it_declares_and_nothing_else(
 
     monkeypatch.setattr(EXPLAINERS, "_plugins", {})
     EXPLAINERS.register()(explain)
-    model, inputs = cnn(), images()
+    model, inputs = cnn(), images(6)
     masks = masks_for(inputs)
     before, after = (
         scores_of(
@@ -99,7 +99,7 @@ def test_a_metric_ignores_what_it_declares_and_nothing_else(
         )
         for a, b in [(1, 0), (scale, offset)]
     )
-    assert np.allclose(before, after, atol=1e-9) == (change in plugin.ignores)
+    assert np.allclose(before, after, atol=1e-9, equal_nan=True) == (change in plugin.ignores)
 
 
 @each(METRICS)

@@ -4,20 +4,35 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from xaudit.api import evaluate, run, train
+    from xaudit.api import audit_data, evaluate, explain, run, train
     from xaudit.bench.errors import InputError
     from xaudit.reports.result import Result, load
     from xaudit.studies import preset
+    from xaudit.studies.study import reproduce
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Result", "evaluate", "load", "preset", "run", "train"]
+__all__ = [
+    "InputError",
+    "Result",
+    "audit_data",
+    "evaluate",
+    "explain",
+    "load",
+    "preset",
+    "reproduce",
+    "run",
+    "train",
+]
 
 _HOMES = {
     "InputError": "bench.errors",
     "Result": "reports.result",
+    "audit_data": "api",
     "evaluate": "api",
+    "explain": "api",
     "load": "reports.result",
     "preset": "studies",
+    "reproduce": "studies.study",
     "run": "api",
     "train": "api",
 }

@@ -31,10 +31,6 @@ Device = Annotated[str | None, Option(help="cpu, cuda or cuda:N; by default a GP
 Cache = Annotated[bool, Option(help="Read and write stored results.")]
 
 
-class Study(StrEnum):
-    mask_noise = "mask-noise"
-
-
 class Kind(StrEnum):
     explainers = "explainers"
     metrics = "metrics"
@@ -69,6 +65,61 @@ def run(
         f"\nWrote {out}: {result.manifest.model_rows:,} model rows, {result.manifest.seconds:.1f} s"
     )
     _fail_on(result.failures)
+
+
+@app.command()
+def explain(
+    images: Annotated[list[Path], Argument(metavar="IMAGE...", help="Files and folders.")],
+    models: Annotated[list[str], Option("--model", help="A timm name or a config; repeatable.")],
+    explainers: Annotated[
+        list[str] | None, Option("--explainer", help="Repeatable; by default gradcam.")
+    ] = None,
+    classes: Annotated[
+        list[str] | None, Option("--class", help="A name or number; by default the predicted.")
+    ] = None,
+    overrides: Annotated[
+        list[str] | None,
+        Option("--set", metavar="KEY=VALUE", help="As masks=1000; a list of values is a sweep."),
+    ] = None,
+    out: Annotated[Path, Option(help="The folder to add to.")] = Path("runs/maps"),
+    device: Device = None,
+    cache: Cache = True,
+) -> None:
+    """Write maps and overlays of images, skipping those that are done."""
+    done = xaudit.explain(
+        images,
+        models=models,
+        explainers=explainers or ["gradcam"],
+        classes=classes or ["predicted"],
+        overrides=overrides or (),
+        out=out,
+        device=device,
+        cache=cache,
+        progress=True,
+    )
+    noted = done.index[done.index["note"] != ""]
+    kept = len(done.index) - len(noted) - done.written
+    print(f"Wrote {done.written:,} maps to {out} and kept {kept:,}: {done.model_rows:,} model rows")
+    lines = (noted["explainer"] + " on " + noted["model"] + ": " + noted["note"]).unique()
+    print(*(f"{line}\n" for line in lines if ": skipped: " in line), sep="", end="")
+    _fail_on([line for line in lines if ": skipped: " not in line])
+
+
+@app.command()
+def audit_data(
+    folders: Annotated[
+        list[Path], Argument(metavar="FOLDER...", help="One for each split, or one with them all.")
+    ],
+    patients: Annotated[
+        str | None, Option(metavar="REGEX", help="The start of a name that tells its patient.")
+    ] = None,
+    manifest: Annotated[Path | None, Option(help="A CSV of labels, patients and splits.")] = None,
+    out: Annotated[Path, Option(help="The folder to write.")] = Path("runs/data_audit"),
+) -> None:
+    """Find class balance, mean images, duplicates and leakage in folders of images."""
+    audit = xaudit.audit_data(folders, patients=patients, manifest=manifest, out=out, progress=True)
+    _show_markdown(audit.summary)
+    print(f"\nWrote {out}")
 
 
 @app.command()
@@ -130,21 +181,30 @@ def check(
         print(f"Every score in {baseline} holds, to within {tolerance}")
 
 
-@app.command()
+@app.command(epilog="\n\n".join(f"{name}: {about}" for name, about in studies.STUDIES.items()))
 def reproduce(
-    study: Annotated[Study, Argument(help="mask-noise: how much of SHAPE is sampling noise.")],
+    study: Annotated[str, Argument(metavar="STUDY", help=", ".join(studies.STUDIES))],
     data: Data = None,
     out: Out = None,
-    quick: Annotated[
-        bool, Option("--quick", help="A small size, that takes a minute or two.")
-    ] = False,
+    quick: Annotated[bool, Option("--quick", help="A small size, that takes minutes.")] = False,
+    overrides: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Its size, as images=20.")
+    ] = None,
+    device: Device = None,
 ) -> None:
-    """Run a study, and write its tables and figures."""
-    from xaudit.studies import mask_noise
-
-    out = out or Path("runs") / study
-    table = mask_noise.reproduce(data or studies.data_folder(), out, quick)
-    print(f"{table.to_string(index=False, float_format='{:.3f}'.format)}\n\nWrote {out}")
+    """Run a study, and write its tables and figures beside the published values."""
+    out = out or Path("runs") / (study + "-quick" * quick)
+    report = xaudit.reproduce(
+        study,
+        out=out,
+        data=data,
+        quick=quick,
+        overrides=overrides or (),
+        device=device,
+        progress=True,
+    )
+    _show_markdown(report.markdown)
+    print(f"\nWrote {out}")
 
 
 @app.command("list")

@@ -4,6 +4,7 @@ import torch
 from scipy.stats import spearmanr
 from torch.testing import assert_close
 
+import xaudit
 from tests.helpers import Linear, cnn, images, maps_of, scores_of
 from xaudit.bench.modalities.image.grid_masks import GridMasks
 from xaudit.bench.randomness import Streams
@@ -65,3 +66,17 @@ def test_the_second_draw_is_the_one_that_seed_stability_takes():
     measured = scores_of(model, inputs, rise, {"name": "seed_stability", "neighbors": 1})
     np.testing.assert_allclose(measured, spearmanr(first, second).statistic)
     assert measured < 0.9
+
+
+@pytest.mark.parametrize(
+    "entry", [{"name": "shape", "masks": 300}, {"name": "lime", "samples": 300}]
+)
+def test_several_classes_share_one_pass_and_each_gets_its_own_map(entry):
+    model, inputs = cnn(), images(2)
+    together = xaudit.evaluate(
+        model, inputs, explainers=[entry], metrics=["sparseness"], explain=[2, 0, 1]
+    )
+    alone = torch.stack([maps_of(model, inputs, entry, targets=each) for each in (2, 0, 1)], 1)
+    assert together.manifest.model_rows < 2 * 300 + 30
+    maps = torch.from_numpy(together.attributions[entry["name"]])
+    torch.testing.assert_close(maps, alone.flatten(0, 1), atol=1e-5, rtol=1e-4)

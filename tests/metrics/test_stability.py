@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from scipy.stats import spearmanr
 
 import xaudit
 from tests.helpers import Linear, cnn, images, scores_of
@@ -66,3 +67,46 @@ def test_ready_made_maps_are_skipped_saying_that_it_needs_an_explainer(metric):
     )
     assert "needs an explainer" in result.leaderboard["note"][0]
     assert result.scores["score"].isna().all()
+
+
+def similar_scores(inputs, maps, **options):
+    """Under a model that calls an image class 1 if it is bright."""
+    model = Linear(torch.ones_like(inputs[0]))
+    return scores_of(model, inputs, maps, "stability_similar", **options)
+
+
+def test_a_map_is_compared_with_the_nearest_other_patient_of_its_class():
+    first, second = images(2)
+    noise = torch.randn(3, *first.shape)
+    inputs = torch.stack(
+        [first, first + 0.1 * noise[0], first + 0.3 * noise[1], second, first + 0.01 * noise[2]]
+    )
+    inputs += torch.tensor([5, 5, 5, 5, -5]).view(-1, 1, 1, 1)
+    maps = torch.rand(5, 20, 26)
+
+    def alike(one, other):
+        return spearmanr(maps[one].ravel(), maps[other].ravel()).statistic
+
+    assert similar_scores(inputs, maps)[0] == pytest.approx(alike(0, 1))
+    for size in 1, 5:
+        scores = similar_scores(inputs, maps, groups=list("aabcd"), batch_size=size)
+        assert scores[[0, 2]] == pytest.approx([alike(0, 2), alike(2, 0)])
+        assert np.isnan(scores[4])  # the only dark image
+
+
+def test_a_copy_of_the_image_is_no_other_patient():
+    inputs, maps = images(2)[[0, 0, 1]] + 5, torch.rand(2, 20, 26)[[0, 0, 1]]
+    assert (similar_scores(inputs, maps) < 0.5).all()
+
+
+def test_the_similar_sample_is_explained_once_and_a_new_one_is_never_served_stale():
+    model, inputs = cnn(classes=1), images(5)
+    with torch.no_grad():
+        model[-1].bias += 100
+    options = {"explainers": [{"name": "rise", "masks": 50}], "model_id": "m"}
+    xaudit.evaluate(model, inputs, metrics=["sparseness"], **options)
+    whole = xaudit.evaluate(model, inputs, metrics=["stability_similar"], **options)
+    pair = xaudit.evaluate(model, inputs[:2], metrics=["stability_similar"], **options)
+    maps = whole.attributions["rise"].reshape(5, -1)
+    assert whole.manifest.model_rows == 0
+    assert list(pair.scores["score"]) == pytest.approx([spearmanr(*maps[:2]).statistic] * 2)

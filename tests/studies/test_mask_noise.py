@@ -12,7 +12,10 @@ def test_noise_share_recovers_a_planted_one(signal, share):
 
 
 def test_the_study_on_a_small_model(project, cli, monkeypatch, no_plots):
-    monkeypatch.setattr(mask_noise, "preset", lambda _: project.path)
+    project.dataset["root"] = str(project.folder / "images")
+    project.model["factory"] = f"{project.folder}/factories.py:cnn"
+    monkeypatch.setattr("xaudit.studies.study.preset", lambda _: project.path)
+    monkeypatch.setattr(mask_noise, "NEEDS", [])
     assert (
         cli(
             "reproduce", "mask-noise", "--quick", "--data", project.folder, "--out", project.out
@@ -21,7 +24,7 @@ def test_the_study_on_a_small_model(project, cli, monkeypatch, no_plots):
     )
     table = pd.read_csv(project.out / "mask_noise.csv")
     means = table.pivot_table("mean", "masks", ["measure", "of"])
-    assert table["quick"].all()
+    assert (table["scale"] == "quick run").all()
     assert means["noise share"].mean(axis=None) == pytest.approx(1, abs=0.2)
     assert means["seed_stability", "rise_centered"].is_monotonic_increasing
     assert (project.out / "mask_noise.png").exists()

@@ -4,10 +4,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from rich.console import Console
-from torch import nn
 
 from xaudit.api.job import Job
-from xaudit.api.request import ConfigSource, PathName, load, requested
+from xaudit.api.request import ConfigSource, PathName, load, place, requested
 from xaudit.bench.config import Config
 from xaudit.bench.environment import choose_device
 from xaudit.bench.errors import InputError, blaming
@@ -60,8 +59,6 @@ def run(
     with open_store(workspace.cache) as store:
         loaded = {d.label: load("dataset", d, workspace, chosen_device) for d in datasets}
         sources = {m.label: load("model", m, workspace, chosen_device) for m in models}
-        if device is None and not all(isinstance(s.network, nn.Module) for s in sources.values()):
-            chosen_device = choose_device("cpu")  # a function's weights cannot be moved
         job = Job(
             settings=settings,
             explainers=explainers,
@@ -69,7 +66,7 @@ def run(
             datasets=loaded,
             models=sources,
             keep_all_maps=keep_maps,
-            device=chosen_device,
+            device=place(device, sources.values()),
             console=Console(stderr=True, quiet=not progress),
             sources={"datasets": [d.entry for d in datasets], "models": [m.entry for m in models]},
         )

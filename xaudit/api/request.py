@@ -9,10 +9,10 @@ from typing import Any
 import torch
 
 from xaudit.bench.config import overridden, read_config
-from xaudit.bench.environment import isolated
+from xaudit.bench.environment import choose_device, isolated
 from xaudit.bench.errors import blaming
 from xaudit.bench.plugins import Plugin
-from xaudit.bench.sources import Workspace
+from xaudit.bench.sources import ModelSource, Workspace
 
 PathName = str | PathLike[str]
 ConfigSource = PathName | Mapping[str, Any]
@@ -36,3 +36,13 @@ def requested(config: ConfigSource, data: PathName | None, overrides: Iterable[s
 def load(kind: str, plugin: Plugin, workspace: Workspace, device: torch.device) -> Any:
     with blaming(f"{kind} '{plugin.label}'"), isolated(workspace.seed, device):
         return plugin(workspace)
+
+
+def place(device: str | None, sources: Iterable[ModelSource]) -> torch.device:
+    """The named device, or a GPU unless a model is a function, whose weights cannot be moved."""
+    movable = all(isinstance(source.network, torch.nn.Module) for source in sources)
+    return choose_device(device or (None if movable else "cpu"))
+
+
+def listed(value: Any) -> list[Any]:
+    return [value] if isinstance(value, str | int | PathLike | Mapping) else list(value)

@@ -16,11 +16,12 @@ from xaudit.bench.errors import InputError, blaming, unknown
 from xaudit.bench.folders import claim, publishing, write_manifest
 from xaudit.bench.model.head import settle_head, watch
 from xaudit.bench.parameters import validate
+from xaudit.bench.patients import patients_of
 from xaudit.bench.registry import DATASETS, MODELS
 from xaudit.bench.sources import Dataset, ModelSource, Workspace
 from xaudit.bench.store import cache_folder
 from xaudit.models.checkpoints import save_weights
-from xaudit.reports.statistics import patients_of, resampled_interval
+from xaudit.reports.statistics import resampled_interval
 from xaudit.reports.training import CHECKPOINT, FORMAT, Training
 
 if TYPE_CHECKING:

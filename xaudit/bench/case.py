@@ -1,6 +1,6 @@
 """A case: a model and a batch of samples, with all that has been worked out about them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -22,7 +22,11 @@ from xaudit.bench.sources import Given, each_given
 T = TypeVar("T")
 P = ParamSpec("P")
 
-_MISSING = {"masks": "the sample has no mask", "other masks": "no other sample has a mask"}
+_MISSING = {
+    "masks": "the sample has no mask",
+    "other masks": "no other sample has a mask",
+    "similar": "no other patient's sample has the same predicted class",
+}
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,8 @@ class Case:
     given: Given
     random: Streams
     keys: Sequence[str]  # for each sample, a hash of its content and the seed
+    seed: int
+    gaps: Mapping[str, str]  # why a sample may lack a region
     derived: bool = False
     _memo: dict[str, tuple[Any, Cost]] = field(default_factory=dict, init=False, repr=False)
 
@@ -57,9 +63,10 @@ class Case:
 
     def read(self, kind: str, name: str | None = None) -> Tensor:
         """Something that the dataset gave, such as a mask: by default the first of its kind."""
-        values = self.given[kind][name or next(iter(self.given[kind]))]
+        values = self.given[kind][name := name or next(iter(self.given[kind]))]
         if not all_finite(values).all():
-            raise Undefined(_MISSING.get(kind, f"the sample has no {kind}"))
+            own = self.gaps.get(name) if kind == "masks" else None
+            raise Undefined(own or _MISSING.get(kind, f"the sample has no {kind}"))
         return values
 
     def explain(self, explainer: Explainer) -> Explanation:
@@ -93,6 +100,12 @@ class Case:
             keys=[digest(key, how, fresh_draws) for key in self.keys],
             derived=True,
         )
+
+    def about(self, inputs: Tensor, given: Given) -> "Case":
+        """The same targets on other samples, with the draws and stored results that are theirs."""
+        keys = sample_keys(self.seed, inputs)
+        random = replace(self.random, keys=keys)
+        return replace(self, inputs=inputs, given=given, random=random, keys=keys)
 
     def subset(self, rows: list[int]) -> "Case":
         def select(case: Case) -> Case:
@@ -156,10 +169,15 @@ class Case:
 
         def hash_samples(case: Case) -> list[str]:
             given = [item for kind in reads for item in case.given.get(kind, {}).items()]
-            names, tensors = [name for name, _ in given], [values for _, values in given]
+            names = [name + case.gaps.get(name, "") for name, _ in given]
+            tensors = [values for _, values in given]
             return digest_rows(case.keys, case.targets.tolist(), [names] * len(case), *tensors)
 
         return self.remembered(f"keys{reads}", hash_samples)
+
+
+def sample_keys(seed: int, inputs: Tensor) -> list[str]:
+    return digest_rows([seed] * len(inputs), inputs)
 
 
 def probe(function: Callable[Concatenate[Case, P], T]) -> Callable[Concatenate[Case, P], T]:

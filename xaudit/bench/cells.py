@@ -58,14 +58,31 @@ def score(case: Case, cell: Cell) -> Scored:
         raise
     except Exception as error:
         if len(case) == 1:
-            return _unscored(1, _note(error, cell))
-    rows, half = list(range(len(case))), len(case) // 2
-    first, second = score(case.subset(rows[:half]), cell), score(case.subset(rows[half:]), cell)
+            return _unscored(1, _note(error, f"{cell.metric.label} of {cell.explainer.label}"))
+    first, second = (score(half, cell) for half in _halves(case))
     return Scored(
         np.concatenate([first.scores, second.scores]),
         first.notes + second.notes,
         first.curves + second.curves,
     )
+
+
+def maps_of(case: Case, explainer: Explainer) -> tuple[np.ndarray, list[str]]:
+    """Each sample's map, or NaN and a note."""
+    try:
+        return case.explain(explainer).values.cpu().numpy(), [""] * len(case)
+    except InputError:
+        raise
+    except Exception as error:
+        if len(case) == 1:
+            return np.full((1, *case.shape), np.nan, np.float32), [_note(error, explainer.label)]
+    first, second = (maps_of(half, explainer) for half in _halves(case))
+    return np.concatenate([first[0], second[0]]), first[1] + second[1]
+
+
+def _halves(case: Case) -> tuple[Case, Case]:
+    rows, half = list(range(len(case))), len(case) // 2
+    return case.subset(rows[:half]), case.subset(rows[half:])
 
 
 def _score_all(case: Case, cell: Cell) -> Scored:
@@ -88,11 +105,10 @@ def _score_all(case: Case, cell: Cell) -> Scored:
     return Scored(np.where(defined, scores, np.nan), notes, curves)
 
 
-def _note(error: Exception, cell: Cell) -> str:
+def _note(error: Exception, what: str) -> str:
     if isinstance(error, Undefined):
         return str(error)
-    names = cell.metric.label, cell.explainer.label
-    logging.getLogger("xaudit").debug("%s of %s failed", *names, exc_info=error)
+    logging.getLogger("xaudit").debug("%s failed", what, exc_info=error)
     return FAILED + describe(error)
 
 

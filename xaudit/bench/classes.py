@@ -49,11 +49,15 @@ class Classes:
     names: list[str]
     labels: np.ndarray  # each sample's, by number, or UNKNOWN
     predictions: np.ndarray
+    synonyms: Sequence[Sequence[str]] = ()
 
     @property
     def accuracy(self) -> float | None:
         known = self.labels != UNKNOWN
         return float((self.labels == self.predictions)[known].mean()) if known.any() else None
+
+    def title(self, number: int) -> str:
+        return self.synonyms[number][0] if self.synonyms else self.names[number]
 
     def outcomes(self) -> np.ndarray:
         """TP, TN, FP or FN for two classes, with class 1 positive; otherwise correct or wrong."""
@@ -95,9 +99,24 @@ class Classes:
 
     def _number(self, target: float | str) -> int:
         if isinstance(target, str):
-            if target not in self.names:
-                raise InputError(unknown("class", target, [*self.names, "predicted", "label"]))
-            return self.names.index(target)
+            if target in self.names:
+                return self.names.index(target)
+            return self._number(int(target)) if target.isdecimal() else self._called(target)
         if target not in range(len(self.names)):
             raise InputError(f"there is no class {target}: the model has {len(self.names)}, from 0")
         return int(target)
+
+    def _called(self, name: str) -> int:
+        """A class by any of its names, whatever the case and spacing. Its title counts first."""
+        titles = [[self.title(number), own] for number, own in enumerate(self.names)]
+        for spellings in titles, self.synonyms:
+            found = [at for at, each in enumerate(spellings) if _plain(name) in map(_plain, each)]
+            if len(found) > 1:
+                raise InputError(f"'{name}' could be class {some(found)}: give its number")
+            if found:
+                return found[0]
+        raise InputError(unknown("class", name, [*(t for t, _ in titles), "predicted", "label"]))
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\s_-]+", " ", name).strip().casefold()

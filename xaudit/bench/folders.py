@@ -13,10 +13,18 @@ MANIFEST = "manifest.json"  # its `format` says what kind of folder this is
 _LISTING = ".report-files"  # so that old reports can be cleared without touching a user's files
 
 
+def kind_of(folder: Path) -> str | None:
+    """The format of a folder that xaudit wrote."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        kind = str(json.loads((folder / MANIFEST).read_bytes())["format"])
+        return kind if kind.startswith("xaudit ") else None
+    return None
+
+
 def claim(folder: Path, kind: str) -> Path:
     """Make sure that `folder` could be written without harm, before the long work."""
     with blaming(folder, OSError):
-        if folder.exists() and not _is_ours(folder, kind):
+        if folder.exists() and not _is_free(folder, kind):
             raise InputError(f"it holds files that are not an {kind}; choose another folder")
         nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
         tempfile.TemporaryFile(dir=nearest).close()
@@ -63,7 +71,5 @@ def _files(folder: Path) -> list[Path]:
     return [path for path in folder.rglob("*") if path.is_file()]
 
 
-def _is_ours(folder: Path, kind: str) -> bool:
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        return json.loads((folder / MANIFEST).read_bytes())["format"] == kind
-    return all(path.name.startswith(".") for path in folder.iterdir())
+def _is_free(folder: Path, kind: str) -> bool:
+    return kind_of(folder) == kind or all(path.name.startswith(".") for path in folder.iterdir())

@@ -1,13 +1,13 @@
 """The few inputs and maps that a run keeps for its reports."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 from torch import Tensor
 
 from xaudit.bench.case import Case
+from xaudit.bench.cells import maps_of
 from xaudit.bench.scoresheet import Scoresheet
 
 EXAMPLES = 6
@@ -62,15 +62,7 @@ class Gallery:
     def _maps(self, case: Case) -> Iterator[tuple[str, np.ndarray]]:
         for label, explainer in self._sheet.explainers.items():
             if explainer.obstacle(case) is None:
-                values = np.full((len(case), *case.shape), np.nan, np.float32)
-                # A failure is already on the scoresheet; here it only leaves its samples blank.
-                try:
-                    values = case.explain(explainer).values.cpu().numpy()
-                except Exception:
-                    for row in range(len(case)):
-                        with suppress(Exception):
-                            values[row] = case.subset([row]).explain(explainer).values[0].cpu()
-                yield label, values
+                yield label, maps_of(case, explainer)[0]
 
 
 def discord(scores: np.ndarray) -> np.ndarray:

@@ -1,15 +1,15 @@
 """One dataset under one model: a first pass that checks and predicts, and then its cases."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 
 import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
 
-from xaudit.bench.case import Case
+from xaudit.bench.case import Case, sample_keys
 from xaudit.bench.classes import UNKNOWN, Classes, class_names, class_numbers
 from xaudit.bench.errors import InputError, blaming
 from xaudit.bench.hashing import digest, digest_rows
@@ -17,8 +17,10 @@ from xaudit.bench.mask_tally import MaskTally
 from xaudit.bench.maths import per_sample
 from xaudit.bench.meter import Meter
 from xaudit.bench.model import wrap
+from xaudit.bench.patients import patients_of
 from xaudit.bench.probes.responses import prediction
 from xaudit.bench.randomness import Streams
+from xaudit.bench.similar import NOBODY, nearest_strangers
 from xaudit.bench.sources import Batch, Dataset, Given, ModelSource, each_given
 from xaudit.bench.store import Store
 
@@ -47,12 +49,29 @@ class Pairing:
         self.model.release()
         known = data.samples.reindex(columns=["label", "group"]).astype("string")
         labels = class_numbers(known["label"], class_list)
-        self.classes = Classes(class_list, labels, predictions.astype(int))
+        self.classes = Classes(class_list, labels, predictions.astype(int), source.synonyms)
         self.samples = self._table(known, probabilities)
 
-    def case(self, questions: np.ndarray) -> Case:
-        """The case for some (row, target) pairs."""
+    def case(self, questions: np.ndarray, reads: Collection[str] = ()) -> Case:
+        """The case for some (row, target) pairs. What is costly to give is given only if read."""
         rows, targets = questions.T
+        inputs, given = self._with_given(rows, targets)
+        if "similar" in reads:
+            others = self._similar[rows]
+            theirs, their_given = self._with_given(
+                np.where(others == NOBODY, rows, others), targets
+            )
+            alone = per_sample(torch.from_numpy(others == NOBODY), theirs)
+            given["similar"] = {"inputs": theirs.masked_fill(alone, torch.nan)} | {
+                f"{kind}\0{name}": values
+                for kind, named in their_given.items()
+                for name, values in named.items()
+            }
+        return self._case(inputs, targets, given)
+
+    def _with_given(
+        self, rows: np.ndarray, targets: np.ndarray
+    ) -> tuple[Tensor, dict[str, Mapping[str, Tensor]]]:
         batch = self._read(rows.tolist())
         given = dict(batch.given)
         if masks := given.get("masks"):
@@ -65,13 +84,23 @@ class Pairing:
                 name: truth.masked_fill(per_sample(another_class, truth), torch.nan)
                 for name, truth in truths.items()
             }
-        return self._case(batch.inputs, targets, given)
+        return batch.inputs, given
+
+    @cached_property
+    def _similar(self) -> np.ndarray:
+        sketches = [self.data.modality.sketch(batch.inputs) for _, batch in self._chunks()]
+        patients = patients_of(self.samples)
+        return nearest_strangers(torch.cat(sketches), self.classes.predictions, patients)
+
+    def _chunks(self) -> Iterator[tuple[int, Batch]]:
+        count = len(self.data.samples)
+        for start in range(0, count, self.model.chunk):
+            yield start, self._read(range(start, min(start + self.model.chunk, count)))
 
     def _first_pass(self) -> Tensor:
         """N×2: each sample's predicted class and its probability."""
-        predictions, count = [], len(self.data.samples)
-        for start in range(0, count, self.model.chunk):
-            batch = self._read(range(start, min(start + self.model.chunk, count)))
+        predictions = []
+        for start, batch in self._chunks():
             case = self._case(batch.inputs, np.full(len(batch.inputs), UNKNOWN), {})
             with blaming(self._culprit, Exception):
                 predictions.append(prediction(case).cpu())
@@ -114,7 +143,7 @@ class Pairing:
         return batch
 
     def _case(self, inputs: Tensor, targets: np.ndarray, given: Given) -> Case:
-        device, keys = self.model.device, digest_rows([self._seed] * len(inputs), inputs)
+        device, keys = self.model.device, sample_keys(self._seed, inputs)
         return Case(
             model=self.model,
             modality=self.data.modality,
@@ -123,4 +152,6 @@ class Pairing:
             given=each_given(given, lambda values: values.to(device)),
             random=Streams(keys, device),
             keys=keys,
+            seed=self._seed,
+            gaps=self.data.gaps,
         )

@@ -71,7 +71,9 @@ def validate(schema: type[S], values: Mapping[str, Any], base: Path = Path()) ->
     except ValidationError as error:
         # A union fails once for each of its members; the one that got furthest says the most.
         problems = error.errors()
-        problem = next((p for p in problems if not p["type"].endswith("_type")), problems[0])
+        problem = min(
+            problems, key=lambda p: (p["type"].endswith("_type"), p["type"] == "literal_error")
+        )
         raise InputError(f"{problem['loc'][0]}: {_cause(problem)}") from error
 
 

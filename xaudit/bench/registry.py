@@ -59,11 +59,14 @@ class Registry(Generic[P]):
     def resolve(self, entries: list[Entry], base: Path = Path()) -> list[P]:
         """Configure a plugin for each entry, and for each value of its sweep."""
         plugins = [plugin for entry in entries for plugin in self._expand(entry, base)]
+        self.refuse_twins(plugins)
+        return plugins
+
+    def refuse_twins(self, plugins: list[P]) -> None:
         labels = [plugin.label for plugin in plugins]
         for label in labels:
             if labels.count(label) > 1:
                 raise InputError(f"{self.kind} '{label}' is listed twice: give each a `label`")
-        return plugins
 
     def one(self, entry: Entry, base: Path = Path()) -> P:
         first, *others = self._expand(entry, base)

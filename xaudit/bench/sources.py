@@ -41,6 +41,7 @@ class Dataset:
     samples: pd.DataFrame  # `sample`, and where known `label`, `group` and subgroups
     read: Callable[[Sequence[int], Preprocess], Batch]
     labels: Sequence[str] = ()  # all that occur, even those that `limit` left out
+    gaps: Mapping[str, str] = field(default_factory=dict)  # why a sample may lack a region
 
 
 @dataclass(frozen=True)
@@ -51,3 +52,4 @@ class ModelSource:
     outputs: Outputs | None = None
     classes: Sequence[str] | None = None
     threshold: float | None = None
+    synonyms: Sequence[Sequence[str]] = ()  # what people call each class, most usual first

@@ -1,6 +1,7 @@
-"""Images and masks as people save them, decoded to upright 8-bit pictures."""
+"""Finding images and masks as people save them, and decoding them to upright 8-bit pictures."""
 
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
@@ -9,6 +10,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from xaudit.bench.errors import InputError, blaming
+from xaudit.bench.folders import kind_of
 from xaudit.datasets.masks import inside
 
 SUFFIXES = {
@@ -27,6 +29,30 @@ SUFFIXES = {
 _DEEP_MODES = ("I", "F", "I;16", "I;16L", "I;16B", "I;16N")
 _DEPTHS = (8, 10, 12, 14, 16)
 _FILES_FOR_DEPTH = 32
+
+
+def image_files(folder: Path, but: Collection[Path] = ()) -> list[str]:
+    """Sorted paths under `folder`, without hidden files, archives' litter and our own plots."""
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder")
+    found = []
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        here = Path(parent)
+        above = {path.resolve() for path in (here, *here.parents)}
+        folders[:] = [
+            f
+            for f in folders
+            if _visible(f) and (here / f).resolve() not in {*but, *above} and not kind_of(here / f)
+        ]
+        images = (
+            name for name in names if _visible(name) and Path(name).suffix.lower() in SUFFIXES
+        )
+        found += [(here / name).relative_to(folder).as_posix() for name in images]
+    return sorted(found)
+
+
+def _visible(name: str) -> bool:
+    return not name.startswith(".") and name != "__MACOSX"
 
 
 def read_image(path: Path, shared_depth: Callable[[], int] = lambda: 8) -> Image.Image:

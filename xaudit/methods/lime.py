@@ -32,7 +32,7 @@ def lime(
     def presence(rows: Tensor, numbers: Tensor) -> Tensor:
         return present[rows, numbers].gather(1, groups[rows]).view(-1, *case.shape)
 
-    responses = respond(case, samples, presence, fill)
+    responses = respond(case, samples, presence, fill, any_target=True)
     cosine_distance = 1 - (present.sum(2).double() / counts).sqrt()
     weights = (-0.5 * (cosine_distance / kernel_width) ** 2).exp()
     return weighted_ridge(present.double(), responses, weights, ridge).gather(1, groups)

@@ -9,7 +9,7 @@ from torch import Tensor
 from xaudit.bench.case import Case, Explanation
 from xaudit.bench.maths import places, spearman, top_count
 from xaudit.bench.parameters import Count, Share
-from xaudit.bench.probes.neighbors import nudged_neighbor, twin
+from xaudit.bench.probes.neighbors import nudged_neighbor, similar_sample, twin
 from xaudit.bench.probes.ordering import tie_order
 from xaudit.bench.registry import metric
 
@@ -61,6 +61,14 @@ def seed_stability(case: Case, explanation: Explanation, *, neighbors: Count = 3
     others = (twin(case, number).explain(explanation.explainer) for number in range(neighbors))
     values = explanation.values.flatten(1)
     return torch.stack([spearman(values, other.values.flatten(1)) for other in others]).mean(0)
+
+
+@stability(bounds=(-1, 1), reads=("similar",), reexplains=False)
+def stability_similar(case: Case, explanation: Explanation) -> Tensor:
+    """The rank correlation of the map with that of the nearest other patient's sample that has
+    the same predicted class."""
+    other = similar_sample(case).explain(explanation.explainer)
+    return spearman(explanation.values.flatten(1), other.values.flatten(1))
 
 
 def _nearby_maps(

@@ -1,5 +1,7 @@
 """Models from timm, from torchvision and from the user's own code."""
 
+from dataclasses import replace
+
 from xaudit.bench.errors import InputError, blaming, unknown
 from xaudit.bench.parameters import Count
 from xaudit.bench.registry import model
@@ -38,7 +40,8 @@ def timm_model(
     if pretrained and num_classes not in (None, head):
         raise InputError(_NEW_HEAD.format(head))
     geometry = Compose(timm.data.create_transform(**published).transforms[:-2])
-    return assemble(network, options, Recipe(geometry, published["mean"], published["std"]))
+    source = assemble(network, options, Recipe(geometry, published["mean"], published["std"]))
+    return _on_imagenet(source) if pretrained and head == 1000 else source
 
 
 @model("torchvision")
@@ -69,7 +72,8 @@ def torchvision_model(
         )
     own = releases[weights].transforms()
     geometry = Compose([Resize(own.resize_size, own.interpolation), CenterCrop(own.crop_size)])
-    return assemble(network, options, Recipe(geometry, own.mean, own.std))
+    source = assemble(network, options, Recipe(geometry, own.mean, own.std))
+    return _on_imagenet(source) if pretrained else source
 
 
 @model("python")
@@ -85,3 +89,13 @@ def python_model(
         if not callable(network):
             raise InputError(f"it must return a module or a function, not {type(network).__name__}")
     return assemble(network, options, code=files)
+
+
+def _on_imagenet(source: ModelSource) -> ModelSource:
+    from timm.data import ImageNetInfo
+
+    if source.classes:
+        return source
+    info = ImageNetInfo()
+    described = zip(info.label_descriptions(), info.label_names(), strict=True)
+    return replace(source, synonyms=[[*words.split(", "), wordnet] for words, wordnet in described])

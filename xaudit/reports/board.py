@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from xaudit.bench.manifest import PairingRecord
+from xaudit.bench.patients import patients_of
 from xaudit.bench.run_folder import Run
 from xaudit.reports.contest import Contest
-from xaudit.reports.statistics import patients_of
 
 QUESTION = ["sample", "target"]
 BASELINE = "smooth_random"

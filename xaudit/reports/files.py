@@ -16,11 +16,18 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     table.assign(**guarded).to_csv(path, index=False, lineterminator="\n")
 
 
+def safe_name(text: str) -> str:
+    return (
+        re.sub(r"[^\w.]+", "-", text).strip("-.").encode()[:150].decode(errors="ignore")
+        or "unnamed"
+    )
+
+
 def file_names(texts: Iterable[str]) -> dict[str, str]:
     """A safe name for each text, distinct even where case is ignored."""
     names: dict[str, str] = {}
     for text in dict.fromkeys(texts):
-        name = re.sub(r"\W+", "-", text).strip("-")[:60] or "unnamed"
+        name = safe_name(text.replace(".", " "))[:60]
         is_taken = name.lower() in map(str.lower, names.values())
         names[text] = f"{name}.{len(names)}" if is_taken else name
     return names

@@ -12,6 +12,16 @@ def markdown_table(table: pd.DataFrame) -> str:
     return "\n".join([header, "|" + "---|" * len(table.columns), *body])
 
 
+def beside_published(
+    table: pd.DataFrame, rows: list[str], columns: str, value: str = "mean"
+) -> pd.DataFrame:
+    """A wide table of estimates, each followed by the `published` value where there is one."""
+    published = table.reindex(columns=["published"])["published"]
+    theirs = ["" if pd.isna(each) else f" / {each:.3f}" for each in published]
+    cells = table.assign(cell=list(map(str.__add__, estimates(table, value), theirs)))
+    return cells.pivot_table("cell", rows, columns, "first", sort=False).reset_index()
+
+
 def estimates(table: pd.DataFrame, column: str = "mean") -> list[str]:
     """Each row's value, with its interval if it has one."""
     return [estimate(*row) for row in table[[column, "ci_low", "ci_high"]].to_numpy(float)]

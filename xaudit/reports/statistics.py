@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from scipy import sparse, special
 
 ALPHA = 0.05
@@ -30,14 +29,6 @@ class Estimate:
         with np.errstate(divide="ignore", invalid="ignore"):
             t = np.where(self.mean == 0, 0 * self.error, np.abs(self.mean) / self.error)
         return 2 * special.stdtr(self.freedom, -t)
-
-
-def patients_of(samples: pd.DataFrame) -> np.ndarray:
-    """A number for each row's `group`. A sample with no known patient stands alone."""
-    alone = "sample " + samples["sample"].astype(str).to_numpy(object)
-    known = samples.reindex(columns=["group"])["group"].astype("string")
-    patients = ("patient " + known).to_numpy(object, na_value=None)
-    return pd.factorize(np.where(pd.isna(patients), alone, patients))[0]
 
 
 def jackknife(values: np.ndarray, groups: np.ndarray) -> Estimate:

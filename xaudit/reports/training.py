@@ -8,7 +8,7 @@ import pandas as pd
 import yaml
 
 from xaudit.reports.files import write_csv
-from xaudit.reports.markdown import estimates, markdown_table
+from xaudit.reports.markdown import beside_published, markdown_table
 
 FORMAT = "xaudit training"
 CHECKPOINT = "model.safetensors"
@@ -28,23 +28,27 @@ class Training:
     predictions: pd.DataFrame
 
     @property
-    def summary(self) -> str:
+    def choice(self) -> list[str]:
+        """Paragraphs of Markdown on how the checkpoint was chosen."""
         parts = self.split["part"].value_counts()
         left_out = [f"{n:,} are {why}." for why, n in parts.items() if why.startswith("left out")]
         measures = self.validation.drop(columns=["fold", "learning_rate", "training_loss"])
         means = measures.groupby("augmentation", sort=False, as_index=False).mean()
         folds = self.validation["fold"].nunique()
-        sections = [
+        return [
             " ".join([f"The training set has {len(self.split):,} images.", *left_out]),
             f"Validation at the best epoch, {f'over {folds} folds' if folds > 1 else 'on fold 0'}:",
             markdown_table(means),
             f"The checkpoint is that of `{self.chosen}` with fold 0 held out, which has "
             f"{parts['fold 0']:,} images.",
         ]
+
+    @property
+    def summary(self) -> str:
+        sections = self.choice
         if len(self.test):
-            cells = self.test.assign(cell=estimates(self.test, "value"))
-            wide = cells.pivot_table("cell", "augmentation", "measure", "first", sort=False)
-            sections += ["The test set, with 95% intervals:", markdown_table(wide.reset_index())]
+            wide = beside_published(self.test, ["augmentation"], "measure", "value")
+            sections += ["The test set, with 95% intervals:", markdown_table(wide)]
         return "\n\n".join(sections) + "\n"
 
     def write(self, folder: Path) -> None:

@@ -1,9 +1,15 @@
-"""The presets: short configs that ship with xaudit."""
+"""Studies, each a module of this package, and the presets: short configs that ship with xaudit."""
 
 import os
 from pathlib import Path
 
 from xaudit.bench.errors import InputError, unknown
+
+STUDIES = {
+    "pneumonia": "train a chest X-ray classifier, and test what a study saw in its maps",
+    "shape": "the SHAPE paper's table, claims and figures on ImageNet",
+    "mask-noise": "how much of SHAPE is sampling noise",
+}
 
 
 def presets() -> dict[str, Path]:

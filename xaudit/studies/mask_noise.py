@@ -5,38 +5,43 @@ The X-ray preset's images are explained from two independent draws of masks, usi
 """
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
 
-from xaudit.api import run
-from xaudit.bench.config import read_config
 from xaudit.bench.maths import spearman
-from xaudit.reports.files import write_csv
+from xaudit.bench.parameters import Count, Schema
+from xaudit.reports.markdown import beside_published, markdown_table
 from xaudit.reports.plots.convergence import draw_convergence
 from xaudit.reports.result import Result
 from xaudit.reports.statistics import bootstrap_interval
-from xaudit.studies import preset
+from xaudit.studies.study import Report, Study
 
 METHODS = ["rise", "shape", "rise_centered"]
 GAMES = ["insertion", "deletion"]
-FULL = 8, [250, 500, 1000, 2000, 4000, 8000]  # images, and counts of masks
-QUICK = 4, [125, 250, 500]
+NEEDS = ["data/chest_xray/test", "models/pneumonia_resnet18.safetensors"]
+QUICK = {"images": 4, "masks": [125, 250, 500]}
 
 
-def reproduce(data: Path, out: Path, quick: bool) -> pd.DataFrame:
-    images, sizes = QUICK if quick else FULL
-    config = read_config(preset("chest_xray")) | grid(sizes)
-    limit = [f"datasets.0.limit={images}"]
-    result = run(config, data=data, out=out / "run", overrides=limit, keep_maps=True, progress=True)
-    table = summarise(result, sizes)
-    write_csv(table.assign(images=images, quick=quick), out / "mask_noise.csv")
-    title = f"SHAPE and RISE as masks are added, {images} X-rays{' (quick run)' * quick}"
-    draw_convergence(table[table["of"] != "shape − rise"], title, out / "mask_noise.png")
-    return table
+class Size(Schema):
+    images: Count = 8
+    masks: list[Count] = [250, 500, 1000, 2000, 4000, 8000]
+
+
+def reproduce(study: Study[Size]) -> Report:
+    config = study.preset("chest_xray") | grid(study.size.masks)
+    config["datasets"][0] |= {"limit": study.size.images, "masks": None}
+    table = summarise(study.run(config, "run", keep_maps=True), study.size.masks)
+    wide = beside_published(table, ["measure", "of"], "masks")
+    return Report(
+        "SHAPE and RISE as masks are added",
+        [markdown_table(wide)],
+        {"mask_noise": table},
+        {"mask_noise": partial(draw_convergence, table[table["of"] != "shape − rise"])},
+    )
 
 
 def grid(sizes: Sequence[int]) -> dict[str, Any]:

@@ -62,5 +62,8 @@ class Modality(Protocol):
     def nudge(self, inputs: Tensor, random: Streams) -> Nudge:
         """Nearby inputs that a person would take for the same."""
 
+    def sketch(self, inputs: Tensor) -> Tensor:
+        """B×D points that lie close together where the inputs look alike."""
+
     def display(self, inputs: Tensor) -> Tensor:
         """The inputs as a report shows them."""

@@ -30,3 +30,13 @@ def nudged_neighbor(case: Case, number: int, reuse_draws: bool) -> tuple[Case, T
 def twin(case: Case, number: int) -> Case:
     """The same inputs, with other random draws."""
     return case.derive(f"twin {number}")
+
+
+@probe
+def similar_sample(case: Case) -> Case:
+    """The nearest sample of another patient with the same predicted class."""
+    given: dict[str, dict[str, Tensor]] = {}
+    for path, values in case.given["similar"].items():
+        kind, _, name = path.partition("\0")
+        given.setdefault(kind, {})[name] = values
+    return case.about(case.read("similar", "inputs"), given)

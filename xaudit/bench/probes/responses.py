@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Literal
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -37,7 +38,7 @@ def _prediction(case: Case, threshold: float | None) -> Tensor:
 
 @stored_probe
 def intact_response(case: Case, output: Output) -> Tensor:
-    return _response(case, case.inputs, case.targets, output)
+    return _response(case, case.inputs, case.targets[:, None], output)[:, 0]
 
 
 @stored_probe
@@ -47,7 +48,7 @@ def emptied_response(case: Case, fill: str) -> Tensor:
     def nothing(samples: Tensor, _: Tensor) -> Tensor:
         return case.inputs.new_zeros(len(samples), *case.shape)
 
-    return respond(case, 1, nothing, fill)[:, 0]
+    return respond(case, 1, nothing, fill, any_target=True)[:, 0]
 
 
 def respond(
@@ -56,28 +57,44 @@ def respond(
     presence: Presence,
     fill: str,
     output: Output = "probability",
+    any_target: bool = False,
 ) -> Tensor:
     """B×variants responses of the target, built and run a chunk at a time.
 
     `variants` is their number, or a B×variants mask of those to run. The others are NaN.
+    With `any_target`, they do not depend on the target, so all targets of a sample share one call.
     """
     if isinstance(variants, int):
         variants = case.inputs.new_ones(len(case), variants, dtype=torch.bool)
     responses = torch.full_like(variants, torch.nan, dtype=torch.float64)
-    blank, wanted = filled(case, fill), variants.nonzero()
+    twins = _twins(case) if any_target else torch.arange(len(case), device=variants.device)[:, None]
+    is_first = twins[:, 0] == torch.arange(len(case), device=twins.device)
+    blank, wanted = filled(case, fill), (variants & is_first[:, None]).nonzero()
     for start in range(0, len(wanted), case.model.chunk):
         samples, numbers = wanted[start : start + case.model.chunk].T
         inputs = case.modality.blend(
             case.inputs[samples], blank[samples], presence(samples, numbers)
         )
-        responses[samples, numbers] = _response(case, inputs, case.targets[samples], output)
+        rows = twins[samples]
+        responses[rows, numbers[:, None]] = _response(case, inputs, case.targets[rows], output)
     if responses[variants].isnan().any():
         raise Undefined("the model returned NaN on a perturbed input")
     return responses
 
 
+@probe
+def _twins(case: Case) -> Tensor:
+    """B×T: the run of rows that have each row's sample, with its last one repeated to fill T."""
+    keys = np.asarray(case.keys)
+    starts = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1]])
+    lengths = np.diff(starts, append=len(keys))
+    runs = starts[:, None] + np.minimum(np.arange(lengths.max()), lengths[:, None] - 1)
+    return torch.from_numpy(runs.repeat(lengths, axis=0)).to(case.inputs.device)
+
+
 @torch.no_grad()
 def _response(case: Case, inputs: Tensor, targets: Tensor, output: Output) -> Tensor:
+    """n×T, for T targets of each input."""
     logits = torch.cat([case.model.logits(chunk) for chunk in inputs.split(case.model.chunk)])
     values = case.model.probabilities(logits) if output == "probability" else logits.double()
-    return values.gather(1, targets[:, None])[:, 0]
+    return values.gather(1, targets)

@@ -27,4 +27,5 @@ def subset_drops(case: Case, count: int, share: float, fill: str) -> Tensor:
         whole = case.inputs.new_ones(len(samples), prod(case.shape))
         return whole.scatter_(1, subsets[samples, numbers].long(), 0).view(-1, *case.shape)
 
-    return intact_response(case, "logit")[:, None] - respond(case, count, presence, fill, "logit")
+    without = respond(case, count, presence, fill, "logit", any_target=True)
+    return intact_response(case, "logit")[:, None] - without

@@ -6,15 +6,14 @@ from pathlib import PurePosixPath
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from xaudit.reports.analysis import Analysis
 from xaudit.reports.board import QUESTION, Board
+from xaudit.reports.overlay import overlay
 from xaudit.reports.plots import style
 
-_BELOW, _ABOVE = to_rgb("#1F6FD0"), to_rgb("#E02818")
 _OUTLINES = ["#F0E442", "#00E5A0", "#FF66FF"]
 _MOST_ACROSS = 10
 _TILE, _GAP, _LEFT, _TOP, _BOTTOM, _LINE = 1.05, 0.05, 1.5, 0.45, 0.7, 0.125  # inches
@@ -82,16 +81,6 @@ def _draw(board: Board, reason: str, metrics: list[str]) -> Figure | None:
     if keys := [Line2D([], [], color=colour, label=name) for name, colour in regions]:
         figure.legend(handles=keys, loc="lower left", fontsize=7.5)
     return figure
-
-
-def overlay(image: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Red above the map's median and blue below it, fading out towards it."""
-    centred = np.nan_to_num(values - np.median(values))
-    scale = np.quantile(np.abs(centred), 0.995) or np.abs(centred).max() or 1
-    strength = np.clip(centred / scale, -1, 1)
-    opacity = 0.85 * np.abs(strength)[..., None]
-    colour = np.where(strength[..., None] > 0, _ABOVE, _BELOW)
-    return opacity * colour + (1 - opacity) * image.mean(2, keepdims=True)
 
 
 def _tile(ax: Axes, picture: np.ndarray, masks: dict[str, np.ndarray]) -> None:

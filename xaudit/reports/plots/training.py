@@ -32,7 +32,7 @@ def _curves(training: "Training") -> Figure:
     for ax, name in zip(axes, ["training_loss", *names], strict=True):
         for (augmentation, fold), part in history.groupby(["augmentation", "fold"], sort=False):
             label = augmentation if fold == 0 and ax is axes[0] else None
-            ax.plot("epoch", name, data=part, color=colours[augmentation], label=label)
+            ax.plot(part["epoch"], part[name], color=colours[augmentation], label=label)
         best = training.validation
         ax.scatter(best["epoch"], best[name], c=list(best["augmentation"].map(colours)), zorder=3)
         title = "training loss" if name == "training_loss" else f"validation {name}"

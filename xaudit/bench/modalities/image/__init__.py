@@ -5,6 +5,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from xaudit.bench.maths import standardised
 from xaudit.bench.modalities import Nudge
 from xaudit.bench.modalities.image.grid_masks import GridMasks
 from xaudit.bench.modalities.image.motion import nudge
@@ -62,6 +63,10 @@ class Images:
 
     def nudge(self, inputs: Tensor, random: Streams) -> Nudge:
         return nudge(inputs, random)
+
+    def sketch(self, inputs: Tensor) -> Tensor:
+        thumbnails = F.adaptive_avg_pool2d(inputs.mean(1, keepdim=True), 32)
+        return standardised(thumbnails.flatten(1)).nan_to_num().float()
 
     def display(self, inputs: Tensor) -> Tensor:
         """B×H×W×3 in [0, 1]. Stretching each channel undoes any normalisation."""
