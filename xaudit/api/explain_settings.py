@@ -52,7 +52,7 @@ def _model_entries(model: PathName | Mapping[str, Any]) -> list[tuple[dict[str, 
     if not path.is_file() and path.suffix.lower() not in (".yaml", ".yml"):
         return [({"name": "timm", "label": str(model), "arch": str(model)}, Path())]
     listed = read_config(path).get("models")
-    entries = listed if isinstance(listed, list) else [listed]
+    entries: list[Any] = listed if isinstance(listed, list) else [listed]
     if not all(isinstance(entry, dict) for entry in entries):
         raise InputError(f"{path}: it must list `models`, as a run's config does")
     # `xaudit train` calls every such file model.yaml.

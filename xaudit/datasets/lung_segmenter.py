@@ -65,4 +65,4 @@ def _network(weights: Path, modified: int) -> UNet:
     with torch.device("meta"):  # draws nothing from the caller's generator
         network = UNet()
     network.load_state_dict(load_file(weights), assign=True)
-    return network.float().eval().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return network.float().eval().to(memory_format=torch.channels_last)

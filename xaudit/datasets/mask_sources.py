@@ -32,7 +32,7 @@ class MaskSources:
         for name, source in self._regions.items():
             if name in self._files:
                 path = self._files[name].get(sample)
-                masks[name] = path and read_mask(path, self._root / sample, image.size)
+                masks[name] = read_mask(path, self._root / sample, image.size) if path else None
             elif source in FROM_LUNGS:
                 masks[name] = FROM_LUNGS[source](image.size, masks.get("lung"))
             else:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from xaudit.bench.errors import InputError, blaming, some
@@ -37,7 +37,7 @@ def load_checkpoint(network: object, path: Path) -> None:
 def save_weights(network: nn.Module, path: Path) -> None:
     # Safetensors refuses tied weights, and any layout but the plain one.
     plain = {name: each.contiguous().clone() for name, each in network.state_dict().items()}
-    save_file(plain, path)
+    path.write_bytes(save(plain))
 
 
 def _read(path: Path) -> Mapping[str, Tensor]:

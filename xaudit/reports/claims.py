@@ -48,7 +48,7 @@ class Claim:
             return [pd.Series(first[rows]).mean() - pd.Series(second[rows]).mean()]
 
         enough = all(len(set(groups[side])) >= FEWEST_GROUPS for side in sides)
-        ends = resampled_interval(gap, groups, seed=0)[:, 0] if enough else []
+        ends = resampled_interval(gap, groups, seed=0)[:, 0] if enough else np.empty(0)
         return cls(claim, measure, int(np.sum(sides)), *gap(np.arange(len(groups))), *ends)
 
     @classmethod

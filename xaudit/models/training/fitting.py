@@ -102,7 +102,7 @@ class _Learner(lightning.LightningModule):
         return bool(stale) or done >= self.plan.epochs
 
     def configure_optimizers(self) -> Any:
-        self.network.train().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.network.train().to(memory_format=torch.channels_last)
         rate = self.plan.learning_rate
         self.adam = torch.optim.Adam(self.parameters(), rate, fused=True)
         self.schedule = (

@@ -21,7 +21,7 @@ def draw_estimates(table: pd.DataFrame, rows: str, panels: list[str], across: in
         ax.set(title=": ".join(title), ylim=(len(names) - 0.5, -0.5))
         ax.set_yticks(range(len(names)), names)
     labels = ["xaudit, with a 95% interval", "published"]
-    figure.legend([ours, theirs], labels, loc="outside lower center", ncols=2)
+    figure.legend([ours, theirs], labels, loc="outside lower center", ncols=2)  # type: ignore[call-overload]
     return figure
 
 
