@@ -113,6 +113,9 @@ def result_of(
     record = PairingRecord(
         dataset="d",
         model="m",
+        modality="image",
+        features=[],
+        notes=[],
         data_hash="",
         weights_hash=None,
         cam_layer=None,
@@ -161,4 +164,4 @@ def result_of(
     samples = pd.DataFrame({"dataset": "d", "model": "m", "sample": range(count), "group": groups})
     samples["group"] = samples["group"].astype("string")
     curves = table[:0].assign(curve=None)
-    return Result(Run(manifest, table, samples, curves, pd.concat(varied), table[:0]))
+    return Result(Run(manifest, table, samples, curves, pd.concat(varied), table[:0], table[:0]))

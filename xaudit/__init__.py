@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from xaudit.api import audit_data, evaluate, explain, run, train
     from xaudit.bench.errors import InputError
+    from xaudit.bench.modalities.text.words import words
     from xaudit.reports.result import Result, load
     from xaudit.studies import preset
     from xaudit.studies.study import reproduce
@@ -22,6 +23,7 @@ __all__ = [
     "reproduce",
     "run",
     "train",
+    "words",
 ]
 
 _HOMES = {
@@ -35,6 +37,7 @@ _HOMES = {
     "reproduce": "studies.study",
     "run": "api",
     "train": "api",
+    "words": "bench.modalities.text.words",
 }
 
 

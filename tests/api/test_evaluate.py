@@ -58,7 +58,7 @@ def test_ways_to_choose_the_target(options, targets):
         ({"audit": ["valid"]}, "Did you mean 'validity'"),
         ({"by": "site"}, "unknown column 'site'"),
         ({"explainers": []}, "list at least one"),
-        ({"model": "resnet18"}, "pass a module or a function"),
+        ({"model": 18}, "it must be a module, an estimator or a function"),
     ],
 )
 def test_bad_arguments_are_named(options, cause):

@@ -28,7 +28,9 @@ def evaluate(model, inputs, **options):
 
 
 def survey_of(model, inputs):
-    return stored_survey(ModelSource(model), inputs[0], "", Meter(), Store())
+    return stored_survey(
+        ModelSource(model), torch.stack([inputs[0], inputs[0].flip(-1)]), "", Meter(), Store()
+    )
 
 
 @pytest.mark.parametrize(

@@ -93,7 +93,7 @@ def test_a_manifests_boxes_are_a_region(project):
         ("file,label\nsick/1.png,1\nsick/1.png,0\n", "disagree on its label"),
         ("file,label\nsick/1.png,1,2\n", "line 2 has more cells"),
         ("file,x0,y0,x1,y1\nsick/1.png,0,0,wide,4\n", "line 2: a box is four numbers"),
-        ("file,label\n1.png,sick\n3.png,Sick\n", "line 3: the label 'Sick' is elsewhere"),
+        ("file,label\n1.png,sick\n3.png,Sick\n", "line 3: 'Sick' is elsewhere"),
         ("file,label\n", "lists no images"),
     ],
 )

@@ -9,8 +9,8 @@ from sklearn import metrics
 
 import xaudit
 from tests.helpers import FACTORIES
+from xaudit.bench.patients import kinship
 from xaudit.models.training import fitting
-from xaudit.models.training.folds import kinship
 
 DROPOUT = """
 def dropping():

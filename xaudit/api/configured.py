@@ -1,12 +1,13 @@
 """`xaudit.run`: the grid that a config describes."""
 
 from collections.abc import Iterable
+from itertools import product
 from pathlib import Path
 
 from rich.console import Console
 
 from xaudit.api.job import Job
-from xaudit.api.request import ConfigSource, PathName, load, place, requested
+from xaudit.api.request import ConfigSource, PathName, bound, load, mismatch, place, requested
 from xaudit.bench.config import Config
 from xaudit.bench.environment import choose_device
 from xaudit.bench.errors import InputError, blaming
@@ -54,19 +55,29 @@ def run(
         raise InputError("keep_maps: the config must have one dataset and one model")
     chosen_device = choose_device(device)
     folder = None if out is None else claim(Path(out), FORMAT)
-    workspace = Workspace(settings.seed, cache_folder() if cache else None, base)
+    workspace = Workspace(settings.seed, cache_folder() if cache else None, base, device)
 
     with open_store(workspace.cache) as store:
         loaded = {d.label: load("dataset", d, workspace, chosen_device) for d in datasets}
         sources = {m.label: load("model", m, workspace, chosen_device) for m in models}
+        pairs, skipped = {}, []
+        for names in product(loaded, sources):
+            dataset, model = loaded[names[0]], sources[names[1]]
+            if reason := mismatch(model, dataset):
+                skipped.append(f"{' × '.join(names)}: {reason}")
+            else:
+                with blaming(f"model '{names[1]}'"):
+                    pairs[names] = bound(model, dataset, settings.seed)
+        if not pairs:
+            raise InputError(skipped[0])
         job = Job(
             settings=settings,
             explainers=explainers,
             metrics=metrics,
-            datasets=loaded,
-            models=sources,
+            pairs=pairs,
+            skipped=skipped,
             keep_all_maps=keep_maps,
-            device=place(device, sources.values()),
+            device=place(device, (source for _, source in pairs.values())),
             console=Console(stderr=True, quiet=not progress),
             sources={"datasets": [d.entry for d in datasets], "models": [m.entry for m in models]},
         )

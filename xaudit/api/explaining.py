@@ -10,7 +10,7 @@ import pandas as pd
 from rich.console import Console
 
 from xaudit.api.explain_settings import resolved
-from xaudit.api.request import PathName, listed, load, place
+from xaudit.api.request import PathName, bound, listed, load, place
 from xaudit.bench.batches import batches
 from xaudit.bench.case import Case
 from xaudit.bench.cells import maps_of
@@ -71,10 +71,11 @@ def explain(
     data = loose_images(paths)
     methods = [method.settled(data.modality) for method in methods]
     cache_path, asked = cache_folder() if cache else None, choose_device(device)
-    sources = {
-        plugin.label: load("model", plugin, Workspace(seed, cache_path, base), asked)
-        for plugin, base in plugins
-    }
+    sources = {}
+    for plugin, base in plugins:
+        model = load("model", plugin, Workspace(seed, cache_path, base), asked)
+        with blaming(f"model '{plugin.label}'"):
+            sources[plugin.label] = bound(model, data, seed)[1]
     with open_store(cache_path) as store:
         bench = Bench(seed, place(device, sources.values()), store, Meter())
         with isolated(seed, bench.device):
@@ -114,6 +115,7 @@ class _Job:
             for rows, case in batches(pairing, self.questions, (), console, None):
                 records += self._batch(case, self.questions[rows])
         finally:
+            pairing.model.release()
             self.folder.add_to_index(index := pd.DataFrame(records, columns=COLUMNS))
         return index
 
@@ -121,7 +123,7 @@ class _Job:
         common = [self._described(row, target) for row, target in questions.tolist()]
         for each, value in zip(common, intact_response(case, "probability").tolist(), strict=True):
             each["probability"] = value
-        pictures, records = case.modality.display(case.inputs).cpu().numpy(), []
+        pictures, records = case.modality.shown(case.inputs), []
         drawn = {
             at for at, each in enumerate(common) if not (self.folder.path / each["input"]).exists()
         }
@@ -131,7 +133,7 @@ class _Job:
             stems = [self._stem(method, each) for each in common]
             keys = [
                 digest(weights, method.key, *each)
-                for each in zip(case.keys, case.targets.tolist(), strict=True)
+                for each in zip(case.keys.tolist(), case.targets.tolist(), strict=True)
             ]
             todo = [
                 at

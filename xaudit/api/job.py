@@ -1,7 +1,7 @@
 """What `run` and `evaluate` share: check everything, do the long work, and gather the result."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from rich.console import Console
 from xaudit.audit import experiment_cells
 from xaudit.bench.cells import grid
 from xaudit.bench.config import Settings
-from xaudit.bench.environment import hardware, isolated, versions
+from xaudit.bench.environment import hardware, isolated, loaded_versions, versions
 from xaudit.bench.errors import InputError
 from xaudit.bench.manifest import Manifest
 from xaudit.bench.meter import Meter
@@ -33,8 +33,8 @@ class Job:
     settings: Settings
     explainers: list[Explainer]
     metrics: list[Metric]
-    datasets: Mapping[str, Dataset]
-    models: Mapping[str, ModelSource]
+    pairs: Mapping[tuple[str, str], tuple[Dataset, ModelSource]]  # by their two labels
+    skipped: Sequence[str] = ()  # the pairs that do not fit, and why
     device: torch.device
     console: Console
     sources: Mapping[str, Any]  # the resolved entries of datasets and models, for the manifest
@@ -48,9 +48,7 @@ class Job:
         start = time.perf_counter()
         with isolated(bench.seed, bench.device):
             sheets = [
-                self._scoresheet(Pairing((data_label, model_label), data, source, bench))
-                for data_label, data in self.datasets.items()
-                for model_label, source in self.models.items()
+                self._scoresheet(Pairing(names, *pair, bench)) for names, pair in self.pairs.items()
             ]
             check_splits(self.settings.by, [sheet.pairing.samples for sheet in sheets])
             outcomes = [
@@ -59,11 +57,12 @@ class Job:
             ]
         manifest = Manifest(
             config=self._resolved_config(),
-            versions=versions(),
+            versions=versions() | loaded_versions(),
             hardware=hardware(self.device),
             model_rows=bench.meter.rows,
             seconds=round(time.perf_counter() - start, 3),
             pairings=[sheet.record() for sheet in sheets],
+            skipped_pairings=list(self.skipped),
         )
         result = Result(Run(manifest, **joined(outcomes)), outcomes[0].maps)
         if out is not None:
@@ -71,11 +70,17 @@ class Job:
         return result
 
     def _scoresheet(self, pairing: Pairing) -> Scoresheet:
-        self.console.print(_first_impression(pairing), markup=False, highlight=False)
-        questions = pairing.classes.questions(
-            self.settings.explain if self.targets is None else self.targets
+        for line in _first_impression(pairing), *pairing.data.notes:
+            self.console.print(line, markup=False, highlight=False)
+        # A fitted model explains only some of the inputs, whose `sample` is their number.
+        own = self.targets
+        if own is not None and pairing.data.training:
+            own = own[pairing.samples["sample"]]
+        questions = pairing.classes.questions(self.settings.explain if own is None else own)
+        example, modality = (
+            pairing.case(questions[questions[:, 0] == pairing.example][:1]),
+            pairing.data.modality,
         )
-        example, modality = pairing.case(questions[:1]), pairing.data.modality
         explainers = [explainer.settled(modality) for explainer in self.explainers]
         cells = grid(explainers, [metric.settled(modality) for metric in self.metrics], example)
         cells += experiment_cells(self.settings.audit, cells, example, self.settings.seed)
@@ -95,6 +100,9 @@ def _first_impression(pairing: Pairing) -> str:
         line += f" of {patients} patients"
     if pairing.classes.accuracy is not None:
         return f"{line}, accuracy {pairing.classes.accuracy:.3f}"
+    if pairing.model.survey.head.outputs == "value" and np.isfinite(pairing.label_values).sum() > 1:
+        errors = pairing.samples["probability"] - pairing.label_values
+        return f"{line}, R² {1 - np.nanmean(errors**2) / np.nanvar(pairing.label_values):.3f}"
     if pairing.data.labels:
         return f"{line}; its labels do not match the model's outputs (set `classes`)"
     return line

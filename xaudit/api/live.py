@@ -1,6 +1,6 @@
 """`xaudit.evaluate`: the same grid, on a model and inputs that are already in memory."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -9,23 +9,25 @@ import numpy as np
 from rich.console import Console
 
 from xaudit.api.job import Job
+from xaudit.api.request import bound, load
 from xaudit.bench.config import Settings
 from xaudit.bench.environment import choose_device
-from xaudit.bench.errors import InputError
+from xaudit.bench.errors import InputError, blaming
 from xaudit.bench.folders import claim
 from xaudit.bench.manifest import FORMAT
+from xaudit.bench.modalities.table.columns import Categorical
 from xaudit.bench.parameters import validate
-from xaudit.bench.registry import EXPLAINERS, METRICS, Entry
-from xaudit.bench.sources import Outputs
+from xaudit.bench.registry import EXPLAINERS, METRICS, MODELS, Entry
+from xaudit.bench.sources import Outputs, Workspace
 from xaudit.bench.store import cache_folder, open_store
-from xaudit.datasets.in_memory import in_memory
+from xaudit.datasets.in_memory import InMemory
 from xaudit.methods.ready_made import ready_made
 from xaudit.models.live import device_of, live_model
 from xaudit.reports.result import Result
 
 
 def evaluate(
-    model: Callable[[Any], Any],
+    model: Any,
     inputs: Any,
     *,
     explainers: Sequence[Entry] = (),
@@ -38,6 +40,8 @@ def evaluate(
     groups: Any = None,
     subgroups: Mapping[str, Any] | None = None,
     truth: Any = None,
+    background: Any = None,
+    categorical: Categorical = (),
     classes: Sequence[str] | None = None,
     outputs: Outputs | None = None,
     threshold: float | None = None,
@@ -53,18 +57,21 @@ def evaluate(
     """Score explanations of `model` on `inputs`. The model and the random state are left as found.
 
     Args:
-        model: a torch module, or a function that takes a batch of the same type as `inputs`.
-        inputs: N×C×H×W, preprocessed as the model expects.
+        model: a torch module, an estimator, a transformer, a function that takes a batch of the
+            same type as `inputs`, or a config's entry such as "xgboost".
+        inputs: N×C×H×W images, preprocessed as the model expects; an N×F table; or strings.
         explainers: names, or mappings of `name`, `label`, `sweep` and parameters.
-        attributions: ready-made maps by label, each N×H×W or N×C×H×W.
+        attributions: ready-made maps by label, each N×H×W, N×C×H×W, N×F or an array a text.
         metrics: entries, as for explainers.
-        masks: N×H×W, or several by region. A mask that is NaN counts as missing.
+        masks: shaped like maps, or several by region. A mask that is NaN counts as missing.
         targets: the class to explain in each sample. It takes the place of `explain`.
         explain: "predicted", "label", a class, or a list of these.
         labels: each sample's class, as a number or a name.
         groups: each sample's patient. Intervals then resample patients.
         subgroups: further columns, such as site or sex, to split `by`.
-        truth: N×H×W true attributions, for the audit's `validity`.
+        truth: true attributions, for the audit's `validity` and the agreement metrics.
+        background: rows or texts that say what is usual; by default the inputs.
+        categorical: a table's columns of codes, or for each feature its one-hot columns.
         classes: the names of the model's classes, in order.
         outputs: what the model returns, where that cannot be seen.
         threshold: the probability from which class 1 of two is predicted.
@@ -88,21 +95,40 @@ def evaluate(
     maps = {ready_made(label).reads[0]: values for label, values in own.items()}
     maps |= {} if truth is None else {"truth": truth}
     columns = {**(subgroups or {}), "label": labels, "group": groups}
+    folder = None if out is None else claim(Path(out), FORMAT)
+    data = InMemory(
+        masks=masks,
+        maps=maps,
+        columns=columns,
+        background=background,
+        categorical=categorical,
+        seed=seed,
+    ).dataset(inputs)
+    chosen_device = choose_device(device or device_of(model, inputs))
+    if isinstance(model, str | dict):
+        if outputs or classes or threshold:
+            raise InputError(
+                "with an entry as the model, give outputs, classes and threshold in it"
+            )
+        workspace = Workspace(
+            seed, cache_folder() if model_id else None, Path(), str(chosen_device)
+        )
+        loaded = load("model", MODELS.one(model), workspace, chosen_device)
+    else:
+        loaded = live_model(model, inputs, model_id, outputs, classes, threshold)
+    with blaming("model"):
+        pair = bound(loaded, data, seed)
     job = Job(
         settings=settings,
         explainers=named + [ready_made(label) for label in own],
         metrics=METRICS.resolve(settings.metrics),
-        datasets={"inputs": in_memory(inputs, masks, maps, columns)},
-        models={
-            model_id or "model": live_model(model, inputs, model_id, outputs, classes, threshold)
-        },
-        device=choose_device(device or device_of(model, inputs)),
+        pairs={("inputs", model_id or "model"): pair},
+        device=chosen_device,
         console=Console(stderr=True, quiet=not progress),
         sources={},
         targets=None if targets is None else np.asarray(targets),
         keep_all_maps=True,
     )
-    folder = None if out is None else claim(Path(out), FORMAT)
     with open_store(cache_folder() if model_id else None) as store:
         return job.result(store, folder)
 

@@ -10,9 +10,9 @@ import torch
 
 from xaudit.bench.config import overridden, read_config
 from xaudit.bench.environment import choose_device, isolated
-from xaudit.bench.errors import blaming
+from xaudit.bench.errors import InputError, blaming
 from xaudit.bench.plugins import Plugin
-from xaudit.bench.sources import ModelSource, Workspace
+from xaudit.bench.sources import Adaptable, Dataset, ModelSource, Workspace
 
 PathName = str | PathLike[str]
 ConfigSource = PathName | Mapping[str, Any]
@@ -46,3 +46,20 @@ def place(device: str | None, sources: Iterable[ModelSource]) -> torch.device:
 
 def listed(value: Any) -> list[Any]:
     return [value] if isinstance(value, str | int | PathLike | Mapping) else list(value)
+
+
+def bound(model: ModelSource | Adaptable, data: Dataset, seed: int) -> tuple[Dataset, ModelSource]:
+    """The model as it takes this dataset, and the part of the dataset that it is to explain."""
+    if reason := mismatch(model, data):
+        raise InputError(reason)
+    if isinstance(model, ModelSource):
+        return data, model
+    with isolated(seed, choose_device("cpu")):
+        return model.bind(data)
+
+
+def mismatch(model: ModelSource | Adaptable, data: Dataset) -> str | None:
+    takes = model.takes if isinstance(model, Adaptable) else ["image"]
+    if data.modality.name in takes:
+        return None
+    return f"the model takes {' or '.join(f'{kind}s' for kind in takes)}, not {data.modality.name}s"

@@ -10,7 +10,7 @@ import torch
 from rich.console import Console
 from torch import nn
 
-from xaudit.api.request import ConfigSource, PathName, load, requested
+from xaudit.api.request import ConfigSource, PathName, bound, load, requested
 from xaudit.bench.environment import choose_device, hardware, isolated, versions
 from xaudit.bench.errors import InputError, blaming, unknown
 from xaudit.bench.folders import claim, publishing, write_manifest
@@ -56,7 +56,8 @@ def train(
         return load("dataset", DATASETS.one(entry, request.base), workspace, chosen_device)
 
     def model(entry: dict[str, Any]) -> ModelSource:
-        return load("model", MODELS.one(entry, request.base), workspace, chosen_device)
+        loaded = load("model", MODELS.one(entry, request.base), workspace, chosen_device)
+        return bound(loaded, sets[0], settings.seed)[1]
 
     def report(augmentation: str, fold: int, epoch: dict[str, float]) -> None:
         figures = ", ".join(f"{name} {value:.4g}" for name, value in epoch.items())

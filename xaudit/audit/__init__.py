@@ -17,7 +17,7 @@ def experiment_cells(
     if "validity" in asked or "truth" in example.given:  # a given truth costs no model call
         experiments += truth_cells(cells, example)
     if "setting_sensitivity" in asked:
-        experiments += varied_cells(cells)
+        experiments += varied_cells(cells, example)
     if "meta_consistency" in asked:
         experiments += perturbed_cells(cells, example.model, seed)
     return experiments

@@ -10,7 +10,6 @@ from xaudit.bench.case import Case
 from xaudit.bench.cells import Cell
 from xaudit.bench.errors import Undefined
 from xaudit.bench.model import Model
-from xaudit.bench.probes.neighbors import with_noise
 from xaudit.bench.probes.responses import prediction
 from xaudit.bench.randomness import generator
 
@@ -35,7 +34,7 @@ def perturbed_cells(cells: list[Cell], model: Model, seed: int) -> list[Cell]:
 
 def _noisy_inputs(share: float) -> Perturb:
     def perturb(case: Case) -> Case:
-        inputs = with_noise(case, "meta noise", share)
+        inputs = case.modality.jitter(case.inputs, case.random, "meta noise", share)
         return case.derive(f"input noise {share}", inputs, fresh_draws=False)
 
     return perturb

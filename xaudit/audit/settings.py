@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
+from xaudit.bench.case import Case
 from xaudit.bench.cells import Cell
 
 
-def varied_cells(cells: list[Cell]) -> list[Cell]:
+def varied_cells(cells: list[Cell], example: Case) -> list[Cell]:
     return [
         replace(
             cell,
@@ -17,4 +18,5 @@ def varied_cells(cells: list[Cell]) -> list[Cell]:
         for setting, values in cell.metric.alternatives.items()
         for value in values
         if value != cell.metric.parameters[setting]
+        and not cell.metric.with_parameters(**{setting: value}).obstacle(example)
     ]

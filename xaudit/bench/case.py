@@ -10,14 +10,16 @@ import torch
 from torch import Tensor
 
 from xaudit.bench.errors import Undefined
-from xaudit.bench.hashing import digest, digest_rows
+from xaudit.bench.hashing import digest
+from xaudit.bench.keys import Keys, mixed
 from xaudit.bench.maths import all_finite
 from xaudit.bench.meter import Cost
 from xaudit.bench.modalities import Modality
 from xaudit.bench.model import Model
 from xaudit.bench.plugins import Explainer
-from xaudit.bench.randomness import Streams
+from xaudit.bench.randomness import Streams, identified
 from xaudit.bench.sources import Given, each_given
+from xaudit.bench.store import Found
 
 T = TypeVar("T")
 P = ParamSpec("P")
@@ -47,9 +49,10 @@ class Case:
     targets: Tensor
     given: Given
     random: Streams
-    keys: Sequence[str]  # for each sample, a hash of its content and the seed
+    keys: Keys  # for each sample, a hash of its content and the seed
     seed: int
     gaps: Mapping[str, str]  # why a sample may lack a region
+    reference: Callable[[], "Case"]  # all the run's samples, whose memo lasts as long as the run
     derived: bool = False
     _memo: dict[str, tuple[Any, Cost]] = field(default_factory=dict, init=False, repr=False)
 
@@ -97,28 +100,36 @@ class Case:
             model=model or self.model,
             inputs=self.inputs if inputs is None else inputs,
             random=self.random.branch(how) if fresh_draws else self.random,
-            keys=[digest(key, how, fresh_draws) for key in self.keys],
+            keys=mixed(self.keys, (how, fresh_draws)),
             derived=True,
         )
 
-    def about(self, inputs: Tensor, given: Given) -> "Case":
-        """The same targets on other samples, with the draws and stored results that are theirs."""
-        keys = sample_keys(self.seed, inputs)
-        random = replace(self.random, keys=keys)
-        return replace(self, inputs=inputs, given=given, random=random, keys=keys)
+    def about(self, inputs: Tensor, given: Given, targets: Tensor | None = None) -> "Case":
+        """Other samples, with the draws and stored results that are theirs."""
+        keys, random = identified(self.seed, inputs, self.modality.many, inputs.device)
+        targets = self.targets[:1].expand(len(inputs)) if targets is None else targets
+        return replace(self, inputs=inputs, targets=targets, given=given, random=random, keys=keys)
 
-    def subset(self, rows: list[int]) -> "Case":
+    def subset(self, rows: Sequence[int] | np.ndarray) -> "Case":
+        chosen = np.asarray(rows)
+
         def select(case: Case) -> Case:
             return replace(
                 case,
-                inputs=case.inputs[rows],
-                targets=case.targets[rows],
-                given=each_given(case.given, lambda values: values[rows]),
-                random=replace(case.random, keys=[case.random.keys[row] for row in rows]),
-                keys=[case.keys[row] for row in rows],
+                inputs=case.inputs[chosen],
+                targets=case.targets[chosen],
+                given=each_given(case.given, lambda values: values[chosen]),
+                random=replace(case.random, keys=case.random.keys[chosen]),
+                keys=case.keys[chosen],
             )
 
-        return self if len(rows) == len(self) else self.remembered(f"subset{rows}", select)
+        what = f"subset {digest(torch.from_numpy(chosen))}"
+        return self if len(rows) == len(self) else self.remembered(what, select)
+
+    def whole_run(self) -> "Case":
+        """The run's samples under this case's model."""
+        model = self.model
+        return self.reference().remembered(model.key, lambda run: replace(run, model=model))
 
     def remembered(self, what: str, compute: Callable[["Case"], T]) -> T:
         """Compute once in the life of this case. A failure is remembered too."""
@@ -142,17 +153,20 @@ class Case:
         """Take each sample's result from the store, and compute only those that it lacks."""
         meter, store = self.model.meter, self.model.store
         what, keys = digest(self.model.key, what), self._store_keys(reads)
-        entries = store.get(what, keys)
-        meter.reuse(sum((entry.cost for entry in entries if entry), np.zeros(2)))
-        for entry in entries:
-            if entry and entry.value.dtype.kind == "U":
-                raise Undefined(entry.value.item())
-        if missing := [row for row, entry in enumerate(entries) if entry is None]:
+        found = store.get(what, keys)
+        meter.reuse(sum((each.cost for each in found), np.zeros(2)))
+        lacking = np.ones(len(self), bool)
+        for rows, values, _ in found:
+            if values.dtype.kind == "U":
+                raise Undefined(values[0])
+            lacking[rows] = False
+        if len(missing := np.flatnonzero(lacking)):
             start = meter.reading()
 
             def keep(values: np.ndarray) -> None:
                 cost = (meter.reading() - start) / len(missing)
-                store.put(what, [keys[row] for row in missing], values, cost)
+                store.put(what, keys[missing], values, cost)
+                found.append(Found(missing, values, cost))
 
             try:
                 keep(compute(self.subset(missing)).cpu().numpy())
@@ -160,24 +174,28 @@ class Case:
                 if len(missing) == 1:  # finding that out may have cost model calls too
                     keep(np.array([str(reason)]))
                 raise
-            entries = store.get(what, keys)
-        stacked = np.stack([entry.value for entry in entries if entry])
-        return torch.from_numpy(stacked).to(self.inputs.device)
+        whole = np.empty((len(self), *found[0].values.shape[1:]), found[0].values.dtype)
+        for rows, values, _ in found:
+            whole[rows] = values
+        return torch.from_numpy(whole).to(self.inputs.device)
 
-    def _store_keys(self, reads: Sequence[str]) -> list[str]:
+    def _store_keys(self, reads: Sequence[str]) -> Keys:
         """For each sample, a hash of all that a result may have read from it."""
 
-        def hash_samples(case: Case) -> list[str]:
-            given = [item for kind in reads for item in case.given.get(kind, {}).items()]
-            names = [name + case.gaps.get(name, "") for name, _ in given]
-            tensors = [values for _, values in given]
-            return digest_rows(case.keys, case.targets.tolist(), [names] * len(case), *tensors)
+        def hash_run(run: Case) -> str:
+            return digest(np.sort(run._store_keys(("labels",))[:, 0]).tobytes())
+
+        def hash_samples(case: Case) -> Keys:
+            keys = mixed(case.keys, case.targets)
+            for name, values in (
+                item for kind in reads for item in case.given.get(kind, {}).items()
+            ):
+                keys = mixed(keys, (name, case.gaps.get(name)), values)
+            if "other samples" in reads:
+                keys = mixed(keys, case.reference().remembered("hash", hash_run))
+            return keys
 
         return self.remembered(f"keys{reads}", hash_samples)
-
-
-def sample_keys(seed: int, inputs: Tensor) -> list[str]:
-    return digest_rows([seed] * len(inputs), inputs)
 
 
 def probe(function: Callable[Concatenate[Case, P], T]) -> Callable[Concatenate[Case, P], T]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from torch import Tensor
 
 from xaudit.bench.case import Case
@@ -13,6 +14,7 @@ from xaudit.bench.errors import InputError, Undefined, blaming, describe
 from xaudit.bench.plugins import Explainer, Metric
 
 FAILED = "failed: "
+NO_WORDS = "the text has no words"
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,8 @@ class Cell:
 
 class Scored(NamedTuple):
     scores: np.ndarray
-    notes: list[str]
-    curves: list[np.ndarray | None]
+    notes: np.ndarray
+    curves: np.ndarray  # of arrays, or of None
 
 
 def grid(explainers: list[Explainer], metrics: list[Metric], example: Case) -> list[Cell]:
@@ -52,6 +54,8 @@ def score(case: Case, cell: Cell) -> Scored:
     """Score each sample. An exception is narrowed down to the samples that cause it."""
     if cell.skipped:
         return _unscored(len(case), f"skipped: {cell.skipped}")
+    if not all(case.shape):
+        return _unscored(len(case), NO_WORDS)
     try:
         return _score_all(case, cell)
     except InputError:
@@ -59,16 +63,14 @@ def score(case: Case, cell: Cell) -> Scored:
     except Exception as error:
         if len(case) == 1:
             return _unscored(1, _note(error, f"{cell.metric.label} of {cell.explainer.label}"))
-    first, second = (score(half, cell) for half in _halves(case))
-    return Scored(
-        np.concatenate([first.scores, second.scores]),
-        first.notes + second.notes,
-        first.curves + second.curves,
-    )
+    halves = zip(*(score(half, cell) for half in _halves(case)), strict=True)
+    return Scored(*map(np.concatenate, halves))
 
 
 def maps_of(case: Case, explainer: Explainer) -> tuple[np.ndarray, list[str]]:
     """Each sample's map, or NaN and a note."""
+    if not all(case.shape):
+        return np.empty((len(case), 0), np.float32), [NO_WORDS] * len(case)
     try:
         return case.explain(explainer).values.cpu().numpy(), [""] * len(case)
     except InputError:
@@ -81,7 +83,7 @@ def maps_of(case: Case, explainer: Explainer) -> tuple[np.ndarray, list[str]]:
 
 
 def _halves(case: Case) -> tuple[Case, Case]:
-    rows, half = list(range(len(case))), len(case) // 2
+    rows, half = np.arange(len(case)), len(case) // 2
     return case.subset(rows[:half]), case.subset(rows[half:])
 
 
@@ -98,11 +100,16 @@ def _score_all(case: Case, cell: Cell) -> Scored:
     values = case.stored(what, compute, explainer.reads + metric.reads)
     scores = (metric.summarise(values) if metric.summarise else values).cpu().numpy()
     defined = np.isfinite(scores)
-    curves: list[np.ndarray | None] = [None] * len(case)
-    if metric.summarise:
-        curves = [curve[~np.isnan(curve)] for curve in values.float().cpu().numpy()]
-    notes = np.where(defined, "", metric.undefined).tolist()
+    curves = _unpadded(values) if metric.summarise else np.full(len(case), None)
+    notes = np.array([metric.undefined, ""], object)[defined.astype(int)]
     return Scored(np.where(defined, scores, np.nan), notes, curves)
+
+
+def _unpadded(curves: Tensor) -> np.ndarray:
+    points = curves.float().cpu().numpy()
+    real = ~np.isnan(points)
+    offsets = np.r_[0, real.sum(1).cumsum()]
+    return pa.LargeListArray.from_arrays(offsets, points[real]).to_numpy(zero_copy_only=False)
 
 
 def _note(error: Exception, what: str) -> str:
@@ -113,4 +120,4 @@ def _note(error: Exception, what: str) -> str:
 
 
 def _unscored(count: int, note: str) -> Scored:
-    return Scored(np.full(count, np.nan), [note] * count, [None] * count)
+    return Scored(np.full(count, np.nan), np.full(count, note, object), np.full(count, None))

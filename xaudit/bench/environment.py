@@ -2,6 +2,7 @@
 
 import os
 import platform
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -20,6 +21,14 @@ _FEATURES_AT_224_PX = 224 * 224
 @cache
 def versions() -> dict[str, str]:
     return {"xaudit": xaudit.__version__} | {name: version(name) for name in _LIBRARIES.split()}
+
+
+def loaded_versions() -> dict[str, str]:
+    """Those of the libraries that only some models need, where this process has used them."""
+    loaded = [
+        name for name in ("sklearn", "xgboost", "transformers", "keras") if name in sys.modules
+    ]
+    return {name: sys.modules[name].__version__ for name in loaded}
 
 
 def hardware(device: torch.device) -> dict[str, str | int]:

@@ -1,13 +1,13 @@
 """The few inputs and maps that a run keeps for its reports."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from torch import Tensor
 
 from xaudit.bench.case import Case
-from xaudit.bench.cells import maps_of
 from xaudit.bench.scoresheet import Scoresheet
 
 EXAMPLES = 6
@@ -26,43 +26,44 @@ class Gallery:
         self._examples = np.argsort(kinds.cumcount().to_numpy(), kind="stable")[:EXAMPLES].tolist()
         self._contested: list[tuple[float, int]] = []
         self._kept: dict[int, list[tuple[str, str, np.ndarray]]] = {}
-        self.maps: dict[str, np.ndarray] = {}
+        self.maps: dict[str, Any] = {}
 
-    def offer(self, rows: range, case: Case) -> None:
+    def offer(self, rows: np.ndarray, case: Case) -> None:
         discords = discord(self._sheet.oriented(rows))
-        candidates = [(-share, row) for share, row in zip(discords, rows, strict=True) if share > 0]
+        most = np.argsort(-discords, kind="stable")[:CONTESTED]
+        candidates = [(-discords[at], int(rows[at])) for at in most if discords[at] > 0]
         self._contested = sorted(self._contested + candidates)[:CONTESTED]
         wanted = {*self._examples, *(row for _, row in self._contested)}
         self._kept = {row: arrays for row, arrays in self._kept.items() if row in wanted}
-        shown = wanted.intersection(rows)
-        if not shown and not self._keep_all_maps:
+        shown = np.flatnonzero(np.isin(rows, list(wanted)))
+        if not len(shown) and not self._keep_all_maps:
             return
-        maps = dict(self._maps(case))
-        for row in shown:
-            self._kept[row] = list(_arrays(case, maps, row - rows.start))
+        maps = dict(self._sheet.maps(case))
+        for at in shown:
+            self._kept[rows[at]] = list(_arrays(case, maps, at))
+        count = len(self._sheet.questions)
         for label, values in maps.items() if self._keep_all_maps else ():
-            if label not in self.maps:
-                self.maps[label] = np.empty((len(self._sheet.questions), *case.shape), np.float32)
-            self.maps[label][rows] = values
+            if case.modality.aligned:
+                if label not in self.maps:
+                    self.maps[label] = np.empty((count, *case.shape), np.float32)
+                self.maps[label][rows] = values
+            else:
+                for row, own in zip(rows, values, strict=True):
+                    self.maps.setdefault(label, [None] * count)[row] = own
 
     def table(self) -> pd.DataFrame:
         reasons = [("example", row) for row in self._examples]
         reasons += [("contested", row) for _, row in self._contested]
         arrays = pd.DataFrame(
             [
-                (row, reason, kind, name, list(values.shape), values.ravel())
+                (row, reason, kind, name, list(values.shape), *_values_and_texts(values))
                 for reason, row in reasons
                 for kind, name, values in self._kept[row]
             ],
-            columns=["row", "reason", "kind", "name", "shape", "values"],
+            columns=["row", "reason", "kind", "name", "shape", "values", "texts"],
         )
         keys = self._sheet.keys().iloc[arrays.pop("row")].reset_index(drop=True)
         return pd.concat([keys, arrays], axis=1)
-
-    def _maps(self, case: Case) -> Iterator[tuple[str, np.ndarray]]:
-        for label, explainer in self._sheet.explainers.items():
-            if explainer.obstacle(case) is None:
-                yield label, maps_of(case, explainer)[0]
 
 
 def discord(scores: np.ndarray) -> np.ndarray:
@@ -80,8 +81,14 @@ def _arrays(
     def copied(values: Tensor) -> np.ndarray:
         return values.cpu().numpy().copy()
 
-    yield "input", "", copied(case.modality.display(case.inputs[row : row + 1])[0])
+    yield "input", "", case.modality.shown(case.inputs[row : row + 1])[0]
     for name, masks in case.given.get("masks", {}).items():
         yield "mask", name, copied(masks[row])
     for label, values in maps.items():
         yield "map", label, values[row].copy()
+
+
+def _values_and_texts(array: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    return (
+        (np.empty(0, np.float32), array.tolist()) if array.dtype == object else (array.ravel(), [])
+    )

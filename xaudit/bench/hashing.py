@@ -35,5 +35,10 @@ class _Content(NamedTuple):
 
 def _row_contents(rows: Tensor) -> list[_Content]:
     heading = f"{rows.dtype}{tuple(rows.shape[1:])}".encode()
-    flat = rows.detach().cpu().contiguous().view(-1).view(torch.uint8).numpy()
-    return [_Content(heading, row.data) for row in flat.reshape(len(rows), flat.size // len(rows))]
+    values = rows.detach().cpu().flatten()
+    values = values if values.stride() == (1,) else values.new_empty(len(values)).copy_(values)
+    flat = values.view(torch.uint8).numpy()
+    return [
+        _Content(heading, row.data)
+        for row in flat.reshape(len(rows), flat.size // max(1, len(rows)))
+    ]

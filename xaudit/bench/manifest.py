@@ -40,6 +40,9 @@ class PairingRecord(BaseModel):
 
     dataset: str
     model: str
+    modality: str
+    features: list[str]  # a table's
+    notes: list[str]  # what to know of the data
     data_hash: str
     weights_hash: str | None
     outputs: str
@@ -62,3 +65,4 @@ class Manifest(BaseModel):
     model_rows: int
     seconds: float
     pairings: list[PairingRecord]
+    skipped_pairings: list[str] = []

@@ -13,6 +13,8 @@ def per_sample(values: Tensor, like: Tensor) -> Tensor:
 
 def all_finite(values: Tensor) -> Tensor:
     """For each sample. The extremes show any NaN or infinity, and are far quicker to test."""
+    if not values.numel():
+        return values.new_ones(len(values), dtype=torch.bool)
     return values.flatten(1).amax(1).isfinite() & values.flatten(1).amin(1).isfinite()
 
 

@@ -1,25 +1,26 @@
 """One dataset under one model: a first pass that checks and predicts, and then its cases."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
 
-from xaudit.bench.case import Case, sample_keys
+from xaudit.bench.case import Case
 from xaudit.bench.classes import UNKNOWN, Classes, class_names, class_numbers
 from xaudit.bench.errors import InputError, blaming
-from xaudit.bench.hashing import digest, digest_rows
+from xaudit.bench.hashing import digest
+from xaudit.bench.keys import mixed
 from xaudit.bench.mask_tally import MaskTally
 from xaudit.bench.maths import per_sample
 from xaudit.bench.meter import Meter
 from xaudit.bench.model import wrap
 from xaudit.bench.patients import patients_of
 from xaudit.bench.probes.responses import prediction
-from xaudit.bench.randomness import Streams
+from xaudit.bench.randomness import identified
 from xaudit.bench.similar import NOBODY, nearest_strangers
 from xaudit.bench.sources import Batch, Dataset, Given, ModelSource, each_given
 from xaudit.bench.store import Store
@@ -40,15 +41,20 @@ class Pairing:
 
     def __init__(self, names: tuple[str, str], data: Dataset, source: ModelSource, bench: Bench):
         self.names, self.data, self.source, self._seed = names, data, source, bench.seed
-        self.masks, self.data_hash, self._culprit = MaskTally(), "", f"model '{names[1]}'"
-        self._example = data.read([0], source.preprocess).inputs.to(bench.device)
+        self.masks = MaskTally(len(data.samples), data.modality)
+        self.data_hash, self._culprit = "", f"model '{names[1]}'"
+        # Among texts, one of middling length: the first may be empty, and the longest is slow.
+        self.example = 0 if data.sizes is None else _middling(data.sizes)
+        self._example = data.read([self.example], source.preprocess).inputs.to(bench.device)
         with blaming(self._culprit):
             self.model = wrap(source, self._example, data.modality, bench.meter, bench.store)
-            class_list = class_names(source.classes, data.labels, self.model.survey.head.classes)
+            head = self.model.survey.head
+            names_given = () if head.outputs == "value" else data.labels
+            class_list = class_names(source.classes, names_given, head.classes)
         predictions, probabilities = self._first_pass().numpy().T
         self.model.release()
         known = data.samples.reindex(columns=["label", "group"]).astype("string")
-        labels = class_numbers(known["label"], class_list)
+        labels = class_numbers(known["label"], [] if head.outputs == "value" else class_list)
         self.classes = Classes(class_list, labels, predictions.astype(int), source.synonyms)
         self.samples = self._table(known, probabilities)
 
@@ -61,8 +67,8 @@ class Pairing:
             theirs, their_given = self._with_given(
                 np.where(others == NOBODY, rows, others), targets
             )
-            alone = per_sample(torch.from_numpy(others == NOBODY), theirs)
-            given["similar"] = {"inputs": theirs.masked_fill(alone, torch.nan)} | {
+            found = torch.from_numpy(np.where(others == NOBODY, np.nan, 1))[:, None]
+            given["similar"] = {"inputs": theirs, "found": found} | {
                 f"{kind}\0{name}": values
                 for kind, named in their_given.items()
                 for name, values in named.items()
@@ -72,46 +78,67 @@ class Pairing:
     def _with_given(
         self, rows: np.ndarray, targets: np.ndarray
     ) -> tuple[Tensor, dict[str, Mapping[str, Tensor]]]:
-        batch = self._read(rows.tolist())
+        batch = self._read(rows)
         given = dict(batch.given)
-        if masks := given.get("masks"):
-            given["other masks"] = self.masks.means_without(masks)
+        if given.get("masks"):
+            given["other masks"] = self.masks.means_without(batch)
         if truths := given.get("truth"):
-            # What truly marks a sample's own class says nothing of another.
             labels = self.classes.labels[rows]
-            another_class = torch.from_numpy((labels != UNKNOWN) & (labels != targets))
+            factors = {
+                # What truly marks a sample's own class says nothing of another.
+                "label": np.where((labels != UNKNOWN) & (labels != targets), np.nan, 1),
+                "target": np.ones(len(rows)),
+                "class 1": np.where((targets == 0) & (len(self.classes.names) == 2), -1, 1),
+            }[self.data.truth_of]
             given["truth"] = {
-                name: truth.masked_fill(per_sample(another_class, truth), torch.nan)
+                name: truth * per_sample(torch.from_numpy(factors).to(truth), truth)
                 for name, truth in truths.items()
             }
         return batch.inputs, given
 
     @cached_property
     def _similar(self) -> np.ndarray:
-        sketches = [self.data.modality.sketch(batch.inputs) for _, batch in self._chunks()]
-        patients = patients_of(self.samples)
-        return nearest_strangers(torch.cat(sketches), self.classes.predictions, patients)
+        chunks = self.data.chunks(self.model.chunk)
+        sketches = torch.cat(
+            [self.data.modality.sketch(self._read(rows).inputs) for rows in chunks]
+        )
+        return nearest_strangers(sketches, self.classes.predictions, patients_of(self.samples))
 
-    def _chunks(self) -> Iterator[tuple[int, Batch]]:
-        count = len(self.data.samples)
-        for start in range(0, count, self.model.chunk):
-            yield start, self._read(range(start, min(start + self.model.chunk, count)))
+    @cached_property
+    def _reference(self) -> Case:
+        """Every sample at once, with its label as a class number or a value, or NaN."""
+        labels = np.where(self.classes.labels == UNKNOWN, np.nan, self.classes.labels)
+        if self.model.survey.head.outputs == "value":
+            labels = self.label_values
+        given = {"labels": {"label": torch.tensor(labels)[:, None]}}
+        return self._case(
+            self._read(np.arange(len(labels))).inputs, self.classes.predictions, given
+        )
+
+    @property
+    def label_values(self) -> np.ndarray:
+        labels = self.data.samples.reindex(columns=["label"])["label"]
+        return pd.to_numeric(labels, errors="coerce").to_numpy(float, na_value=np.nan)
 
     def _first_pass(self) -> Tensor:
         """N×2: each sample's predicted class and its probability."""
-        predictions = []
-        for start, batch in self._chunks():
-            case = self._case(batch.inputs, np.full(len(batch.inputs), UNKNOWN), {})
+        count = len(self.data.samples)
+        predictions, keys = torch.empty(count, 2).double(), np.empty((count, 2), np.uint64)
+        for rows in self.data.chunks(self.model.chunk):
+            batch = self._read(rows)
+            case = self._case(batch.inputs, np.full(len(rows), UNKNOWN), {})
             with blaming(self._culprit, Exception):
-                predictions.append(prediction(case).cpu())
-                if (broken := predictions[-1].isnan().any(1)).any():
-                    sample = self.data.samples["sample"][start + int(broken.int().argmax())]
+                predictions[rows] = prediction(case).cpu()
+                if (broken := predictions[rows].isnan().any(1)).any():
+                    sample = self.data.samples["sample"][rows[int(broken.int().argmax())]]
                     raise InputError(f"it returned NaN or infinity on sample {sample}")
             self.model.store.commit()
-            self.masks.add(batch.given.get("masks", {}))
-            given = [values for named in batch.given.values() for values in named.values()]
-            self.data_hash = reduce(digest, digest_rows(batch.inputs, *given), self.data_hash)
-        return torch.cat(predictions)
+            self.masks.add(rows, batch)
+            keys[rows] = mixed(
+                case.keys, *(v for named in batch.given.values() for v in named.values())
+            )
+        self.data_hash = digest(torch.from_numpy(keys.view(np.int64)), self.data.modality.key)
+        return predictions
 
     def _table(self, known: pd.DataFrame, probabilities: np.ndarray) -> pd.DataFrame:
         classes, names = self.classes, np.array(self.classes.names)
@@ -124,7 +151,7 @@ class Pairing:
             "probability": probabilities,
             "outcome": classes.outcomes(),
             "group": known["group"],
-            **{f"area of {region}": areas for region, areas in self.masks.areas().items()},
+            **{f"area of {region}": areas for region, areas in self.masks.areas.items()},
         }
         subgroups = {
             f"manifest_{name}" if name in [*own, "target"] else name: values.astype("string")
@@ -133,9 +160,9 @@ class Pairing:
         }
         return pd.DataFrame(own | subgroups)
 
-    def _read(self, rows: Sequence[int]) -> Batch:
+    def _read(self, rows: np.ndarray) -> Batch:
         batch = self.data.read(rows, self.source.preprocess)
-        if batch.inputs.shape[1:] != self._example.shape[1:]:
+        if self.data.sizes is None and batch.inputs.shape[1:] != self._example.shape[1:]:
             raise InputError(
                 f"sample {self.data.samples['sample'][rows[0]]} has another size than the "
                 f"first: give {self._culprit} a `size`"
@@ -143,15 +170,22 @@ class Pairing:
         return batch
 
     def _case(self, inputs: Tensor, targets: np.ndarray, given: Given) -> Case:
-        device, keys = self.model.device, sample_keys(self._seed, inputs)
+        device = self.model.device
+        keys, random = identified(self._seed, inputs, self.data.modality.many, device)
         return Case(
             model=self.model,
             modality=self.data.modality,
             inputs=inputs.to(device),
             targets=torch.tensor(targets, device=device),
             given=each_given(given, lambda values: values.to(device)),
-            random=Streams(keys, device),
+            random=random,
             keys=keys,
             seed=self._seed,
             gaps=self.data.gaps,
+            reference=lambda: self._reference,
         )
+
+
+def _middling(sizes: np.ndarray) -> int:
+    candidates = np.flatnonzero(sizes) if sizes.any() else np.arange(len(sizes))
+    return int(candidates[sizes[candidates].argsort(kind="stable")[len(candidates) // 2]])

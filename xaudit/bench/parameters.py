@@ -41,13 +41,30 @@ def _not_a_truth_value(value: object) -> object:
     return value
 
 
+def _plain_row(value: Any) -> object:
+    """An array, tensor, series or frame of one row, as a list or a mapping."""
+    value = value.squeeze(0) if getattr(value, "ndim", 0) == 2 and len(value) == 1 else value
+    if hasattr(value, "to_dict"):
+        value = value.to_dict()
+    elif hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {str(key): None if each != each else each for key, each in value.items()}
+    return [None if each != each else each for each in value] if type(value) is list else value
+
+
 Count = Annotated[int, Field(ge=1), BeforeValidator(_not_a_truth_value)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Several = Annotated[int, Field(ge=2)]
 Share = Annotated[float, Field(gt=0, lt=1)]
 Positive = Annotated[float, Field(gt=0)]
 ExistingPath = Annotated[Path, AfterValidator(_existing)]
-Fill = Literal["zero", "blur", "mean"]
+Fill = Literal["zero", "blur", "mean", "background", "delete"]
+Cell = float | str | bool | None
+Baseline = Annotated[Fill | float | list[Cell] | dict[str, Cell], BeforeValidator(_plain_row)]
+Names = Annotated[
+    list[str], BeforeValidator(lambda one: one if isinstance(one, list | dict) else [one])
+]
 Unit = Literal["feature", "superpixel"]
 
 
@@ -57,6 +74,8 @@ class ByModality(str):
 
 BLANK_FILL: Any = ByModality("blank_fill")
 START_FILL: Any = ByModality("start_fill")
+BASELINE_FILL: Any = ByModality("baseline_fill")
+BACKGROUND_FILL: Any = ByModality("background_fill")
 
 S = TypeVar("S", bound=BaseModel)
 

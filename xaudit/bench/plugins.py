@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from xaudit.bench.parameters import ByModality, validate
 
 if TYPE_CHECKING:
+    import pandas as pd
     from torch import Tensor
 
     from xaudit.bench.case import Case
@@ -77,6 +78,9 @@ class Plugin:
 
     def obstacle(self, case: "Case") -> str | None:
         """Why the plugin cannot apply to cases like this one."""
+        for key, values in case.modality.choices.items():
+            if isinstance(value := self.parameters.get(key), str) and value not in values:
+                return f"the {key} '{value}' is not one for {case.modality.name}s"
         return next(filter(None, (need(case, self.parameters) for need in self.needs)), None)
 
     def __call__(self, *arguments: Any) -> Any:
@@ -91,6 +95,8 @@ class Explainer(Plugin):
     attacks: tuple[Family, ...] = ()
     sees_model: bool = True
     ready_made: bool = False
+    # (case, **parameters) → tables by name that show what the map sums up. `row` is the case's.
+    view: Callable[..., Mapping[str, "pd.DataFrame"]] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

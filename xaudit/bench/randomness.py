@@ -1,15 +1,17 @@
 """Random draws that depend on a sample's content, and never on its batch or its order."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from math import prod
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from xaudit.bench.hashing import digest
+from xaudit.bench.hashing import digest, digest_rows
+from xaudit.bench.keys import STEP, Keys, content_keys, from_digests, mixed, scrambled
 
 
 def generator(*key: object) -> np.random.Generator:
@@ -20,7 +22,7 @@ def generator(*key: object) -> np.random.Generator:
 class Streams:
     """Named random streams for each sample of a batch, drawn on the CPU."""
 
-    keys: Sequence[str]
+    keys: np.ndarray
     device: torch.device
 
     def uniform(self, name: str, *shape: int) -> Tensor:
@@ -35,7 +37,39 @@ class Streams:
 
     def branch(self, name: str) -> "Streams":
         """Streams for the same samples, independent of these."""
-        return Streams([digest(key, name) for key in self.keys], self.device)
+        return Streams(np.array([digest(key, name) for key in self.keys], object), self.device)
+
+
+class CounterStreams(Streams):
+    """For many small samples: a draw is a hash of the key and its number, so all come at once."""
+
+    def uniform(self, name: str, *shape: int) -> Tensor:
+        count = prod(shape)
+        halves = self._words(name, (count + 1) // 2).view("<u4")[:, :count]
+        draws = (halves >> np.uint32(8)).astype(np.float32)
+        draws *= np.float32(2**-24)
+        return torch.from_numpy(draws.reshape(len(draws), *shape)).to(self.device)
+
+    def permutation(self, name: str, length: int) -> Tensor:
+        return torch.from_numpy(self._words(name, length).argsort(1)).to(self.device)
+
+    def branch(self, name: str) -> Streams:
+        return CounterStreams(mixed(self.keys, name), self.device)
+
+    def _words(self, name: str, count: int) -> np.ndarray:
+        starts, steps = mixed(self.keys, name)[:, :1], STEP * np.arange(count, dtype=np.uint64)
+        words = starts + steps
+        for part in np.array_split(words, 1 + words.size // 2**15):  # within the CPU's cache
+            scrambled(part)
+        return words
+
+
+def identified(seed: int, inputs: Tensor, many: bool, device: torch.device) -> tuple[Keys, Streams]:
+    """Each sample's key and streams, from its content and the seed."""
+    if many:
+        return (keys := content_keys(seed, inputs)), CounterStreams(keys, device)
+    digests = digest_rows([seed] * len(inputs), inputs)
+    return from_digests(digests), Streams(np.array(digests, object), device)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from xaudit.bench.folders import MANIFEST, publishing
 from xaudit.bench.manifest import FORMAT, FORMAT_VERSION, Manifest
 
 SAMPLE = ["dataset", "model", "sample"]
-TABLES = ("scores", "samples", "curves", "experiments", "gallery")
+TABLES = ("scores", "samples", "curves", "experiments", "gallery", "views")
 
 
 @dataclass(frozen=True)
@@ -22,12 +22,14 @@ class Run:
     samples: pd.DataFrame  # SAMPLE, label, prediction, probability, outcome, group, subgroups
     curves: pd.DataFrame  # SAMPLE, target, explainer, metric, curve
     experiments: pd.DataFrame  # as scores, with experiment and variant
-    gallery: pd.DataFrame  # SAMPLE, target, reason, kind, name, shape, values
+    gallery: pd.DataFrame  # SAMPLE, target, reason, kind, name, shape, values, texts
+    views: pd.DataFrame  # SAMPLE, target, explainer, view, and each view's own columns
 
     def only(self, samples: pd.DataFrame) -> "Run":
-        """The part of the run that is about these samples."""
+        """The part of the run that is about these samples. Views are of a whole run."""
         keys = samples[SAMPLE]
-        return replace(self, **{name: getattr(self, name).merge(keys) for name in TABLES})
+        parts = {name: getattr(self, name).merge(keys) for name in TABLES if name != "views"}
+        return replace(self, **parts, views=self.views[:0])
 
     def write(self, folder: Path) -> None:
         for name in TABLES:

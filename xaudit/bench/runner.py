@@ -1,9 +1,8 @@
 """Every cell on every batch of a pairing, and the tables that come of it."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 from rich.console import Console
 
@@ -11,27 +10,37 @@ from xaudit.bench.batches import batches
 from xaudit.bench.gallery import Gallery
 from xaudit.bench.run_folder import TABLES
 from xaudit.bench.scoresheet import Scoresheet
+from xaudit.bench.views import Views
 
 
 class Outcome(NamedTuple):
     tables: Mapping[str, pd.DataFrame]
-    maps: Mapping[str, np.ndarray]
+    maps: Mapping[str, Any]
 
 
 def work_through(
     sheet: Scoresheet, console: Console, batch_size: int | None, keep_all_maps: bool
 ) -> Outcome:
     pairing, gallery = sheet.pairing, Gallery(sheet, keep_all_maps)
+    views = Views(sheet)
     reads = {kind for cell in sheet.cells for kind in cell.explainer.reads + cell.metric.reads}
     for rows, case in batches(pairing, sheet.questions, reads, console, batch_size):
         sheet.fill(rows, case)
         gallery.offer(rows, case)
+        views.offer(rows, case)
     tables = sheet.tables() | {"samples": pairing.samples, "gallery": gallery.table()}
+    tables["views"] = views.table()
+    pairing.model.store.commit()
+    pairing.model.release()
     return Outcome(tables, gallery.maps)
 
 
 def joined(outcomes: Sequence[Outcome]) -> dict[str, pd.DataFrame]:
-    return {
+    tables = {
         name: pd.concat([outcome.tables[name] for outcome in outcomes], ignore_index=True)
         for name in TABLES
     }
+    # Rows have numbers and files have names, and one column cannot hold both.
+    if len({outcome.tables["samples"]["sample"].dtype.kind for outcome in outcomes}) > 1:
+        return {name: table.astype({"sample": "string"}) for name, table in tables.items()}
+    return tables

@@ -1,5 +1,6 @@
 """The scores of one pairing, filled in batch by batch."""
 
+from collections.abc import Iterator
 from dataclasses import fields
 from typing import Any
 
@@ -8,7 +9,7 @@ import pandas as pd
 from pydantic_core import to_jsonable_python
 
 from xaudit.bench.case import Case
-from xaudit.bench.cells import FAILED, Cell, score
+from xaudit.bench.cells import FAILED, Cell, maps_of, score
 from xaudit.bench.manifest import ExplainerRecord, MetricRecord, PairingRecord, Skip
 from xaudit.bench.pairing import Pairing
 from xaudit.bench.plugins import Plugin
@@ -27,7 +28,7 @@ class Scoresheet:
         self._curves = np.full(shape, None, dtype=object)
         self._costs = np.zeros((len(cells), 2))
 
-    def fill(self, rows: range, case: Case) -> None:
+    def fill(self, rows: np.ndarray, case: Case) -> None:
         meter = case.model.meter
         for column, cell in enumerate(self.cells):
             start = meter.reading()
@@ -35,9 +36,15 @@ class Scoresheet:
             self._costs[column] += meter.reading() - start
             self._scores[rows, column], self._notes[rows, column] = scores, notes
             if not cell.experiment:
-                self._curves[rows, column] = np.fromiter(curves, object, len(rows))
+                self._curves[rows, column] = curves
 
-    def oriented(self, rows: range) -> np.ndarray:
+    def maps(self, case: Case) -> Iterator[tuple[str, np.ndarray]]:
+        """Each explainer that applies. A failure is on the sheet, and here only leaves NaN."""
+        for label, explainer in self.explainers.items():
+            if explainer.obstacle(case) is None:
+                yield label, maps_of(case, explainer)[0]
+
+    def oriented(self, rows: np.ndarray) -> np.ndarray:
         """rows×explainers×metrics, with higher meaning better."""
         signs = [1 if metric.higher_is_better else -1 for metric in self.metrics.values()]
         listed = self._scores[rows, : len(self.listed)]
@@ -55,7 +62,7 @@ class Scoresheet:
         )
         table = self.keys().merge(columns, how="cross")
         listed = table["experiment"] == ""
-        scored = table.assign(score=self._scores.ravel(), note=self._notes.ravel().tolist())
+        scored = table.assign(score=self._scores.ravel(), note=self._notes.ravel())
         curves = table.assign(curve=self._curves.ravel()).dropna(subset="curve")
         return {
             "scores": scored[listed].drop(columns=["experiment", "variant"]),
@@ -66,6 +73,9 @@ class Scoresheet:
     def record(self) -> PairingRecord:
         pairing = self.pairing
         return PairingRecord(
+            modality=pairing.data.modality.name,
+            features=list(pairing.data.modality.feature_names),
+            notes=list(pairing.data.notes),
             dataset=pairing.names[0],
             model=pairing.names[1],
             data_hash=pairing.data_hash,
@@ -73,7 +83,7 @@ class Scoresheet:
             outputs=pairing.model.survey.head.outputs,
             cam_layer=block.name if (block := pairing.model.survey.last_block) else None,
             classes=pairing.classes.names,
-            regions=list(pairing.masks.areas()),
+            regions=list(pairing.masks.areas),
             accuracy=pairing.classes.accuracy,
             explainers={k: ExplainerRecord(**_traits(e)) for k, e in self.explainers.items()},
             metrics={

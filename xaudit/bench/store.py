@@ -1,10 +1,11 @@
-"""Results kept between runs, in one SQLite file."""
+"""Results kept between runs, in one SQLite file with a record for each batch."""
 
 import json
 import os
 import sqlite3
+import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -13,67 +14,136 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from xaudit.bench.errors import blaming
+from xaudit.bench.keys import Keys
 from xaudit.bench.meter import Cost
 
 _SCHEMA = """
-CREATE TABLE IF NOT EXISTS results (
-    what TEXT, sample TEXT, dtype TEXT, shape TEXT, rows REAL, seconds REAL, data BLOB,
-    PRIMARY KEY (what, sample)
-)"""
-_SELECT = """
-SELECT sample, dtype, shape, rows, seconds, data FROM results
-WHERE what = ? AND sample IN (SELECT value FROM json_each(?))"""
-_INSERT = "INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?)"
+CREATE TABLE IF NOT EXISTS blocks (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    what TEXT, keys BLOB, layout TEXT, rows REAL, seconds REAL, checksum INTEGER, data BLOB
+);
+CREATE INDEX IF NOT EXISTS blocks_by_what ON blocks (what, id);"""
+_INSERT = "INSERT INTO blocks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)"
+_NEW_KEYS = "SELECT id, keys FROM blocks WHERE what = ? AND id > ? ORDER BY id"
+_BLOCK = "SELECT keys, layout, checksum, data, rows, seconds FROM blocks WHERE id = ?"
 
 
 def cache_folder() -> Path:
     return Path(os.environ.get("XAUDIT_CACHE") or user_cache_path("xaudit")).expanduser()
 
 
-class Entry(NamedTuple):
-    value: np.ndarray
-    cost: Cost
+class Block(NamedTuple):
+    keys: Keys
+    values: np.ndarray
+    cost: Cost  # of each sample
+
+
+class Found(NamedTuple):
+    rows: np.ndarray  # among the keys that were asked for
+    values: np.ndarray
+    cost: Cost  # of them all
+
+
+class _Index:
+    """For each key's first word, the newest block that has it and its place there."""
+
+    def __init__(self) -> None:
+        self.newest = 0
+        self._words, self._places = np.empty(0, np.uint64), np.empty((0, 2), np.int32)
+
+    def add(self, blocks: list[tuple[int, Keys]]) -> None:
+        if not blocks:
+            return
+        self.newest = blocks[-1][0]
+        words = np.concatenate([keys[:, 0] for _, keys in blocks])
+        places = np.concatenate(
+            [np.c_[np.full(len(keys), block), np.arange(len(keys))] for block, keys in blocks]
+        )
+        order = words.argsort(kind="stable")
+        at = self._words.searchsorted(words[order], side="right")
+        self._words = np.insert(self._words, at, words[order])
+        self._places = np.insert(self._places, at, places[order], axis=0)
+
+    def find(self, keys: Keys, among: np.ndarray) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+        """Each block that may hold some of the rows `among`, those rows, and their places."""
+        if not len(self._words):
+            return
+        at = self._words.searchsorted(keys[among, 0], side="right") - 1
+        known = self._words[at] == keys[among, 0]
+        blocks, places = self._places[at[known]].T
+        order = blocks.argsort(kind="stable")
+        distinct, starts = np.unique(blocks[order], return_index=True)
+        for block, part in zip(distinct.tolist(), np.split(order, starts[1:]), strict=False):
+            yield block, among[known][part], places[part]
 
 
 class Store:
-    """Arrays by (what, sample). Without a database, they last until the next commit."""
+    """Arrays by (what, sample's key). Without a database, they last until the next commit."""
 
     def __init__(self, database: sqlite3.Connection | None = None) -> None:
         self.rows_saved = 0.0  # by what was read from the database
         self._database = database
-        self._pending: defaultdict[str, dict[str, Entry]] = defaultdict(dict)
+        self._saved: defaultdict[str, _Index] = defaultdict(_Index)
+        self._unsaved: defaultdict[str, _Index] = defaultdict(_Index)
+        self._pending: list[tuple[str, Block]] = []
 
-    def get(self, what: str, samples: Sequence[str]) -> list[Entry | None]:
-        saved = self._read(what, samples)
-        self.rows_saved += sum(entry.cost[0] for entry in saved.values())
-        found = saved | self._pending[what]
-        return [found.get(sample) for sample in samples]
+    def get(self, what: str, keys: Keys) -> list[Found]:
+        found, lacking = [], np.ones(len(keys), bool)
+        for saved, index in (False, self._unsaved[what]), (True, self._current(what)):
+            for number, rows, places in index.find(keys, np.flatnonzero(lacking)):
+                if block := self._read(number) if saved else self._pending[number][1]:
+                    same = (block.keys[places] == keys[rows]).all(1)
+                    if same.any():
+                        cost = block.cost * same.sum()
+                        found.append(Found(rows[same], block.values[places[same]], cost))
+                        lacking[rows[same]] = False
+                        self.rows_saved += saved * cost[0]
+        return found
 
-    def put(self, what: str, samples: Sequence[str], values: np.ndarray, cost: Cost) -> None:
-        for sample, value in zip(samples, values, strict=True):
-            self._pending[what][sample] = Entry(np.asarray(value), cost)
+    def put(self, what: str, keys: Keys, values: np.ndarray, cost: Cost) -> None:
+        self._unsaved[what].add([(len(self._pending), keys)])
+        self._pending.append((what, Block(keys, values, cost)))
 
     def commit(self) -> None:
         """Write all that was put since the last commit, in one transaction."""
-        pending, self._pending = self._pending, defaultdict(dict)
-        if self._database is None:
-            return
-        records = (
-            (what, sample, value.dtype.str, json.dumps(value.shape), *cost, value.tobytes())
-            for what, entries in pending.items()
-            for sample, (value, cost) in entries.items()
-        )
-        with blaming("cannot write to the cache", sqlite3.Error), self._database:
-            self._database.executemany(_INSERT, records)
+        pending, self._pending = self._pending, []
+        self._unsaved.clear()
+        if self._database is not None and pending:
+            with blaming("cannot write to the cache", sqlite3.Error), self._database:
+                self._database.executemany(_INSERT, (_record(*each) for each in pending))
 
-    def _read(self, what: str, samples: Sequence[str]) -> dict[str, Entry]:
-        if self._database is None:
-            return {}
-        records = self._database.execute(_SELECT, (what, json.dumps(samples)))
-        return {
-            sample: Entry(np.frombuffer(data, dtype).reshape(json.loads(shape)), np.array(cost))
-            for sample, dtype, shape, *cost, data in records
-        }
+    def _current(self, what: str) -> _Index:
+        """Another run may share the database, so its new blocks are looked for each time."""
+        index = self._saved[what]
+        if self._database is not None:
+            new = self._database.execute(_NEW_KEYS, (what, index.newest))
+            index.add([(block, _keys(keys)) for block, keys in new])
+        return index
+
+    def _read(self, number: int) -> Block | None:
+        """A damaged block counts as absent, so it is computed again."""
+        assert self._database is not None
+        if not (record := self._database.execute(_BLOCK, (number,)).fetchone()):
+            return None
+        keys, layout, checksum, data, *cost = record
+        if checksum != _checksum(keys, layout, data):
+            return None
+        dtype, *shape = json.loads(layout)
+        return Block(_keys(keys), np.frombuffer(data, dtype).reshape(shape), np.array(cost))
+
+
+def _record(what: str, block: Block) -> tuple[object, ...]:
+    keys, data = block.keys.tobytes(), block.values.tobytes()
+    layout = json.dumps([block.values.dtype.str, *block.values.shape])
+    return what, keys, layout, *block.cost, _checksum(keys, layout, data), data
+
+
+def _keys(data: bytes) -> Keys:
+    return np.frombuffer(data, "<u8", len(data) // 16 * 2).reshape(-1, 2)
+
+
+def _checksum(keys: bytes, layout: str, data: bytes) -> int:
+    return zlib.crc32(data, zlib.crc32(keys + layout.encode()))
 
 
 @contextmanager
@@ -87,7 +157,7 @@ def open_store(folder: Path | None) -> Iterator[Store]:
     with blaming(culprit, OSError, sqlite3.Error):
         folder.mkdir(parents=True, exist_ok=True)
         database = sqlite3.connect(path, timeout=60)
-        database.execute(_SCHEMA)
+        database.executescript(_SCHEMA)
     with closing(database):
         store = Store(database)
         try:

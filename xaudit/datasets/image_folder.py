@@ -1,7 +1,6 @@
 """Images in a folder, with masks in another."""
 
 import re
-from collections.abc import Sequence
 from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import Annotated
@@ -14,7 +13,7 @@ from xaudit.bench.errors import InputError, blaming, some, unknown
 from xaudit.bench.modalities.image import Images
 from xaudit.bench.parameters import Count, ExistingPath
 from xaudit.bench.registry import dataset
-from xaudit.bench.sources import Batch, Dataset, Preprocess, Workspace
+from xaudit.bench.sources import Batch, Dataset, Preprocess, Rows, Workspace
 from xaudit.datasets.image_files import depth_of, image_files, read_image
 from xaudit.datasets.image_manifest import Box, Listing, read_manifest
 from xaudit.datasets.mask_sources import MaskSources
@@ -64,7 +63,7 @@ def image_folder(
             drawn["box"] = _draw_boxes(boxes[sample], image.size) if sample in boxes else None
         return Picture(root / sample, image, drawn)
 
-    def read(rows: Sequence[int], preprocess: Preprocess) -> Batch:
+    def read(rows: Rows, preprocess: Preprocess) -> Batch:
         return batch_of([picture(samples["sample"][row]) for row in rows], preprocess, truth)
 
     return Dataset(Images(), samples, read, labels, sources.gaps)

@@ -11,7 +11,8 @@ from unicodedata import normalize
 import pandas as pd
 
 from xaudit.bench.errors import InputError, blaming, some
-from xaudit.datasets.delimited import read_delimited
+from xaudit.datasets.tables.cells import refuse_near_twins
+from xaudit.datasets.tables.files import plain_name, read_table
 
 FILE = (
     "file",
@@ -38,7 +39,12 @@ class Listing(NamedTuple):
 
 def read_manifest(path: Path, root: Path, files: Sequence[str]) -> Listing:
     """`files` are the images under `root`. An image with several boxes has a row for each."""
-    table = read_delimited(path, FILE)
+    table = read_table(path, FILE).cells.rename(columns=plain_name).astype("string").astype(object)
+    if not table.columns.is_unique:
+        raise InputError(
+            f"{path} names the column '{table.columns[table.columns.duplicated()][0]}' twice"
+        )
+    table = table.where(table.notna() & (table.fillna("") != ""), None)
     table = table.rename(columns={"sample": "manifest_sample", "group": "manifest_group"})
     for name, synonyms in ("sample", FILE), ("label", LABEL), ("group", PATIENT):
         if column := next((synonym for synonym in synonyms if synonym in table), None):
@@ -50,7 +56,7 @@ def read_manifest(path: Path, root: Path, files: Sequence[str]) -> Listing:
         for column in {"label", "group"} & set(table):
             table[column] = table[column].map(_whole_number, na_action="ignore")
         if "label" in table:
-            _refuse_near_twins(table["label"].dropna())
+            refuse_near_twins(table["label"].dropna())
         boxes = _boxes(table) if set(CORNERS) <= set(table) else {}
         samples = table.drop(columns=CORNERS, errors="ignore")
         for column in {"label", "group"} & set(samples):
@@ -85,15 +91,6 @@ def _located(cells: pd.Series, root: Path, files: Sequence[str]) -> list[str]:
 def _whole_number(cell: str) -> str:
     """Undo the 1.0 that spreadsheets and pandas make of a 1."""
     return re.sub(r"^(\d+)[.,]0+$", r"\1", cell)
-
-
-def _refuse_near_twins(labels: pd.Series) -> None:
-    """A slip in typing a label would otherwise become a class of its own."""
-    first: dict[str, str] = {}
-    for line, label in labels.drop_duplicates().items():
-        twin = first.setdefault(normalize("NFKC", label).casefold().rstrip("."), label)
-        if twin != label and len(label) > 1:
-            raise InputError(f"line {line}: the label '{label}' is elsewhere spelt '{twin}'")
 
 
 def _boxes(table: pd.DataFrame) -> dict[str, list[Box]]:

@@ -1,6 +1,7 @@
-"""Tensors and arrays that were passed to `evaluate`."""
+"""Tensors, arrays, data frames and strings that were passed to `evaluate`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,47 +12,127 @@ from torch import Tensor
 from xaudit.bench.errors import InputError, blaming
 from xaudit.bench.maths import all_finite
 from xaudit.bench.modalities.image import Images
-from xaudit.bench.sources import Batch, Dataset, Preprocess, each_given
+from xaudit.bench.modalities.table.columns import Categorical
+from xaudit.bench.sources import Batch, Dataset, Preprocess, Rows, each_given
 from xaudit.datasets.masks import inside, lung_first
+from xaudit.datasets.tables.sheet import Sheet, looks_like_a_value
+from xaudit.datasets.texts.corpus import Corpus
 
 
-def in_memory(
-    inputs: Any, masks: Any, maps: Mapping[str, Any], columns: Mapping[str, Any]
-) -> Dataset:
-    """`maps` holds the ready-made attributions and the truth, each by its kind in `case.given`."""
-    with blaming("inputs"):
-        images = _tensor(inputs)
-        if images.ndim != 4 or not images.numel():
-            raise InputError(f"images must be N×C×H×W, but the shape is {tuple(images.shape)}")
-        if (broken := ~all_finite(images)).any():
-            raise InputError(f"sample {int(broken.int().argmax())} holds NaN or infinity")
-    regions = masks if isinstance(masks, Mapping) else {} if masks is None else {"mask": masks}
-    given: dict[str, dict[str, Tensor]] = {"masks": {}}
-    for name in lung_first(regions):
+@dataclass(frozen=True, kw_only=True)
+class InMemory:
+    masks: Any
+    maps: Mapping[str, Any]  # the ready-made attributions and the truth, by kind in `case.given`
+    columns: Mapping[str, Any]  # label, group and subgroups
+    background: Any
+    categorical: Categorical
+    seed: int
+
+    def dataset(self, inputs: Any) -> Dataset:
+        with blaming("inputs"):
+            if not hasattr(inputs, "__len__") or isinstance(inputs, str) or not len(inputs):
+                raise InputError("pass a batch of at least one: a tensor, array, frame or list")
+            texts, frame = _texts(inputs), _frame(inputs)
+        samples = pd.DataFrame({"sample": range(len(inputs))})
+        for name, values in self.columns.items():
+            if values is not None:
+                samples[name] = _column(name, values, len(inputs))
+        is_value = "label" in samples and looks_like_a_value(samples["label"])
+        common: dict[str, Any] = {"samples": samples, "seed": self.seed, "is_value": is_value}
+        if self.categorical and frame is None:
+            raise InputError("categorical: it applies to a table")
+        if texts is not None:
+            with blaming("background"):
+                background = None if self.background is None else _texts(self.background)
+                if self.background is not None and not background:
+                    raise InputError("it must be a list of texts")
+            given = self._given(lambda values: _per_word(values, len(texts)))
+            return Corpus(texts=texts, background=background, given=given, **common).dataset()
+        if frame is not None:
+            return Sheet(
+                features=frame,
+                background=self._background_of(frame),
+                categorical=self.categorical,
+                given=self._given(lambda values: _per_column(values, frame)),
+                **common,
+            ).dataset()
+        return self._images(inputs, samples)
+
+    def _images(self, inputs: Any, samples: pd.DataFrame) -> Dataset:
+        if self.background is not None:
+            raise InputError("background: it applies to tables and texts")
+        with blaming("inputs"):
+            images = _tensor(inputs)
+            if images.ndim != 4 or not images.numel():
+                shape = tuple(images.shape)
+                raise InputError(f"images must be N×C×H×W and tables N×F, but the shape is {shape}")
+            if (broken := ~all_finite(images)).any():
+                raise InputError(f"sample {int(broken.int().argmax())} holds NaN or infinity")
+        given = self._given(lambda values: _per_pixel(values, images), _binary)
+
+        def read(rows: Rows, preprocess: Preprocess) -> Batch:
+            chosen = np.asarray(rows)
+            return Batch(images[chosen], each_given(given, lambda values: values[chosen]))
+
+        labels = sorted(samples["label"].dropna().unique()) if "label" in samples else []
+        return Dataset(Images(), samples, read, labels)
+
+    def _given(self, shaped: Any, cut: Any = lambda masks: masks) -> dict[str, dict[str, Any]]:
+        masks = self.masks
+        regions = masks if isinstance(masks, Mapping) else {} if masks is None else {"mask": masks}
         with blaming("masks"):
-            given["masks"][name] = _per_pixel(_binary(_tensor(regions[name])), images)
-    for kind, values in maps.items():
-        with blaming(kind):
-            given[kind] = {kind: _per_pixel(values, images)}
+            given = {"masks": {name: shaped(cut(regions[name])) for name in lung_first(regions)}}
+        for kind, values in self.maps.items():
+            with blaming(kind):
+                given[kind] = {kind: shaped(values)}
+        return given
 
-    samples = pd.DataFrame({"sample": range(len(images))})
-    for name, values in columns.items():
-        if values is not None:
-            samples[name] = _column(name, values, len(images))
+    def _background_of(self, frame: pd.DataFrame) -> pd.DataFrame | None:
+        if (given := self.background) is None:
+            return None
+        with blaming("background"):
+            given = given.to_frame().T.infer_objects() if isinstance(given, pd.Series) else given
+            rows = _frame([given] if np.ndim(given) == 1 else given)
+            if rows is None or rows.empty:
+                raise InputError("it must be one or more rows")
+            if isinstance(given, pd.DataFrame) and set(rows) & set(frame):
+                return rows
+            if rows.shape[1] != frame.shape[1]:
+                raise InputError(f"it has {rows.shape[1]} columns, and the inputs {frame.shape[1]}")
+            return rows.set_axis(frame.columns, axis=1)
 
-    def read(rows: Sequence[int], preprocess: Preprocess) -> Batch:
-        chosen = list(rows)
-        return Batch(images[chosen], each_given(given, lambda values: values[chosen]))
 
-    labels = sorted(samples["label"].dropna().unique()) if "label" in samples else []
-    return Dataset(Images(), samples, read, labels)
+def _texts(inputs: Any) -> list[str] | None:
+    if isinstance(inputs, pd.DataFrame | Tensor | str) or getattr(inputs, "ndim", 1) != 1:
+        return None
+    if not any(isinstance(each, str) for each in inputs):
+        return None
+    for number, each in enumerate(inputs):
+        if not isinstance(each, str):
+            raise InputError(f"sample {number} is {each!r}, not a text")
+    return list(map(str, inputs))
+
+
+def _frame(inputs: Any) -> pd.DataFrame | None:
+    if isinstance(inputs, pd.DataFrame):
+        return inputs.reset_index(drop=True)
+    if np.ndim(next(iter(inputs), None)) != 1:
+        return None
+    rows = inputs
+    if isinstance(inputs, Tensor):
+        rows = inputs.detach().cpu().double().numpy()
+    elif isinstance(inputs, list | tuple):
+        rows = [row.tolist() if hasattr(row, "tolist") else row for row in inputs]
+        if len(set(map(len, rows))) > 1:
+            raise InputError("its rows differ in length")
+    return pd.DataFrame(rows).infer_objects()
 
 
 def _tensor(values: Any) -> Tensor:
     with blaming(
         "they must be a tensor or an array of numbers", TypeError, ValueError, RuntimeError
     ):
-        if isinstance(values, list | tuple):
+        if isinstance(values, list | tuple) and len(values) and isinstance(values[0], Tensor):
             return torch.stack([_tensor(each) for each in values])
         if not isinstance(values, Tensor):
             values = torch.from_numpy(np.require(values, np.float32, ["C", "W"]))
@@ -66,16 +147,31 @@ def _per_pixel(values: Any, images: Tensor) -> Tensor:
     return summed
 
 
-def _binary(masks: Tensor) -> Tensor:
+def _per_column(values: Any, frame: pd.DataFrame) -> Tensor:
+    if isinstance(values, pd.DataFrame) and set(values) == set(frame):
+        values = values[frame.columns]
+    maps = _tensor(values)
+    if maps.ndim != 2 or len(maps) != len(frame):
+        raise InputError(f"the shape is {tuple(maps.shape)}, but the inputs need {frame.shape}")
+    return maps
+
+
+def _per_word(values: Any, count: int) -> list[Tensor]:
+    if len(values) != count:
+        raise InputError(f"give one array for each of the {count} texts")
+    return [_tensor(each) for each in values]
+
+
+def _binary(values: Any) -> Tensor:
+    masks = _tensor(values)
     masks = masks.amax(1) if masks.ndim == 4 else masks
     cut = np.array([inside(mask) for mask in masks.nan_to_num().numpy()], np.float32)
     return torch.from_numpy(cut).masked_fill(masks.isnan(), torch.nan)
 
 
 def _column(name: str, values: Any, count: int) -> pd.Series:
-    listed = values.tolist() if hasattr(values, "tolist") else list(values)
-    if np.shape(listed) not in ((count,), (count, 1)):
+    array = np.asarray(values.cpu() if isinstance(values, Tensor) else values, dtype=object)
+    if array.shape not in ((count,), (count, 1)):
         raise InputError(f"{name}s: give one for each of the {count} inputs")
-    column = pd.Series(np.array(listed, dtype=object).ravel())
-    whole = column.map(lambda v: int(v) if isinstance(v, float | bool) and v % 1 == 0 else v)
-    return whole.convert_dtypes().astype("string")
+    column = pd.Series(array.ravel()).convert_dtypes()
+    return (column.astype("Int64") if column.dtype == "boolean" else column).astype("string")

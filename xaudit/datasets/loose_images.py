@@ -8,7 +8,7 @@ import pandas as pd
 
 from xaudit.bench.errors import InputError
 from xaudit.bench.modalities.image import Images
-from xaudit.bench.sources import Batch, Dataset, Preprocess
+from xaudit.bench.sources import Batch, Dataset, Preprocess, Rows
 from xaudit.datasets.image_files import depth_of, image_files, read_image
 from xaudit.datasets.pictures import Picture, batch_of
 
@@ -28,7 +28,7 @@ def loose_images(paths: Sequence[Path]) -> Dataset:
     files = list(names)
     depth = cache(lambda: depth_of(files))
 
-    def read(rows: Sequence[int], preprocess: Preprocess) -> Batch:
+    def read(rows: Rows, preprocess: Preprocess) -> Batch:
         pictures = [Picture(files[row], read_image(files[row], depth), {}) for row in rows]
         return batch_of(pictures, preprocess, truth=None)
 

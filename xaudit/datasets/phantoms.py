@@ -1,6 +1,5 @@
 """Drawn chest X-rays, whose lungs and lesions are known exactly."""
 
-from collections.abc import Sequence
 from typing import Annotated, Literal
 
 import numpy as np
@@ -12,7 +11,7 @@ from xaudit.bench.modalities.image import Images
 from xaudit.bench.parameters import Count
 from xaudit.bench.randomness import generator
 from xaudit.bench.registry import dataset
-from xaudit.bench.sources import Batch, Dataset, Preprocess, Workspace
+from xaudit.bench.sources import Batch, Dataset, Preprocess, Rows, Workspace
 from xaudit.datasets.pictures import Picture, batch_of
 
 LABELS = ["cavity", "clear", "nodule"]
@@ -30,7 +29,7 @@ def phantoms(
     names = [f"{split}-{number:04}" for number in range(count)]
     samples = pd.DataFrame({"sample": names, "label": np.resize(LABELS, count)})
 
-    def read(rows: Sequence[int], preprocess: Preprocess) -> Batch:
+    def read(rows: Rows, preprocess: Preprocess) -> Batch:
         pictures = [_draw(names[row], workspace.seed, size, samples["label"][row]) for row in rows]
         return batch_of(pictures, preprocess, truth="lesion")
 

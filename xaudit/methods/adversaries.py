@@ -14,7 +14,7 @@ from xaudit.bench.registry import explainer
     role="adversary",
     attacks=("localisation",),
     sees_model=False,
-    needs=[needs.masks],
+    needs=[needs.aligned, needs.masks],
     reads=("other masks",),
 )
 def anatomy_prior(case: Case, *, region: str | None = None) -> Tensor:
@@ -22,10 +22,22 @@ def anatomy_prior(case: Case, *, region: str | None = None) -> Tensor:
     return case.read("other masks", region)
 
 
+@explainer(
+    role="adversary",
+    attacks=("localisation",),
+    sees_model=False,
+    needs=[needs.texts, needs.masks],
+    reads=("other masks",),
+)
+def word_prior(case: Case, *, region: str | None = None) -> Tensor:
+    """How often each word is marked in the run's other texts."""
+    return case.read("other masks", region)
+
+
 @explainer(role="adversary", attacks=("complexity",), sees_model=False)
 def one_hot(case: Case) -> Tensor:
     """A single feature, chosen at random."""
-    nothing = case.inputs.new_zeros(len(case), prod(case.shape))
+    nothing = case.inputs.new_zeros(len(case), prod(case.shape)).float()
     return nothing.scatter_(1, tie_order(case)[:, :1], 1)
 
 

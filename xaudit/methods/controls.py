@@ -1,5 +1,7 @@
 """Maps that never see the model. A metric that they win says nothing about the model."""
 
+from math import prod
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -49,3 +51,9 @@ def edges(case: Case) -> Tensor:
         down[:, :, :-2] + 2 * down[:, :, 1:-1] + down[:, :, 2:],
         across[:, :-2] + 2 * across[:, 1:-1] + across[:, 2:],
     )
+
+
+@explainer(role="control", sees_model=False, attacks=("stability",))
+def position(case: Case) -> Tensor:
+    """Falling from the first feature to the last, whatever they hold."""
+    return torch.linspace(1, 0, prod(case.shape), device=case.inputs.device).expand(len(case), -1)

@@ -9,6 +9,8 @@ from xaudit.bench.probes import ordering
 from xaudit.bench.probes.responses import respond
 from xaudit.bench.registry import explainer
 
+_VALUES_IN_A_FIT = 2**18
+
 
 @explainer()
 def lime(
@@ -20,29 +22,33 @@ def lime(
     ridge: Positive = 1.0,
     fill: Fill = BLANK_FILL,
 ) -> Tensor:
-    """LIME: a weighted ridge fit of the probability on superpixels (Ribeiro et al., 2016)."""
+    """LIME: a weighted ridge fit of the probability on what is kept (Ribeiro et al., 2016)."""
     groups = ordering.segments(case, segments)
     counts = groups.amax(1, keepdim=True) + 1
     most = int(counts.max())
     # Segments come first in the draws, so a batch-mate with more of them changes nothing.
-    present = case.random.uniform("lime", most, samples).mT < 0.5
+    present = case.random.uniform("lime", most, samples).lt(0.5).mT.contiguous()
     present[:, 0] = True
     present &= (torch.arange(most, device=groups.device) < counts)[:, None]
 
     def presence(rows: Tensor, numbers: Tensor) -> Tensor:
-        return present[rows, numbers].gather(1, groups[rows]).view(-1, *case.shape)
+        kept = present.flatten(0, 1).index_select(0, rows * samples + numbers)
+        return ordering.spread(case, kept, groups, rows)
 
-    responses = respond(case, samples, presence, fill, any_target=True)
+    responses = respond(case, samples, presence, fill, any_target=True, averaged=False)
     cosine_distance = 1 - (present.sum(2).double() / counts).sqrt()
     weights = (-0.5 * (cosine_distance / kernel_width) ** 2).exp()
-    return weighted_ridge(present.double(), responses, weights, ridge).gather(1, groups)
+    step = max(1, _VALUES_IN_A_FIT // (samples * most))
+    parts = zip(present.split(step), responses.split(step), weights.split(step), strict=True)
+    fits = [weighted_ridge(design.double(), *rest, ridge) for design, *rest in parts]
+    return torch.cat(fits).gather(1, groups)
 
 
 def weighted_ridge(design: Tensor, responses: Tensor, weights: Tensor, penalty: float) -> Tensor:
     """B×K coefficients for B×N×K designs, each with an intercept that is not penalised."""
-    weights = weights[..., None]
-    centred = design - (weights * design).sum(1, keepdim=True) / weights.sum(1, keepdim=True)
-    weighted = (weights * centred).mT
+    weighted, total = (weights[..., None] * design).mT, weights.sum(1)[:, None, None]
+    sums, responses = weighted.sum(2, keepdim=True), (responses - responses[:, :1])[..., None]
     identity = torch.eye(design.shape[2], device=design.device)
-    gram = weighted @ centred + penalty * identity
-    return torch.linalg.solve(gram, weighted @ (responses - responses[:, :1])[..., None])[..., 0]
+    gram = weighted @ design - sums * sums.mT / total + penalty * identity
+    moments = weighted @ responses - sums * (weights[:, None] @ responses) / total
+    return torch.linalg.solve(gram, moments)[..., 0]

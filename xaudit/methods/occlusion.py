@@ -1,6 +1,7 @@
 """Occlusion."""
 
 from collections.abc import Mapping
+from math import prod
 from typing import Any
 
 import torch
@@ -9,7 +10,7 @@ from torch import Tensor
 from xaudit.bench.case import Case
 from xaudit.bench.errors import InputError
 from xaudit.bench.parameters import BLANK_FILL, Count, Fill
-from xaudit.bench.probes.responses import filled
+from xaudit.bench.probes.responses import intact_response, respond
 from xaudit.bench.registry import explainer
 
 
@@ -25,20 +26,30 @@ def occlusion(
 ) -> Tensor:
     """The logit's mean fall when a window over a feature is removed (Zeiler and Fergus, 2014).
 
-    By default the window is a seventh of an image's side, and moves by half its size.
+    By default the window is a seventh of an image's side, and moves by half its size; or it is one
+    column or word.
     """
-    from captum.attr import Occlusion
-
     window = window or case.modality.window(case.shape)
+    axes = [_covers(side, window, stride or max(1, window // 2), case) for side in case.shape]
+    counts = [len(axis) for axis in axes]
 
-    def logit(presence: Tensor, inputs: Tensor, blank: Tensor, targets: Tensor) -> Tensor:
-        return case.model.target_logits(case.modality.blend(inputs, blank, presence), targets)
+    def presence(_: Tensor, numbers: Tensor) -> Tensor:
+        first, *rest = (axis[at] for axis, at in zip(axes, _places(numbers, counts), strict=True))
+        return ~(first[:, :, None] & rest[0][:, None] if rest else first)
 
-    # Captum slides its window over the features' presence, which suits any modality.
-    return Occlusion(logit).attribute(
-        torch.ones(len(case), *case.shape, device=case.inputs.device),
-        sliding_window_shapes=tuple(min(window, side) for side in case.shape),
-        strides=stride or max(1, window // 2),
-        additional_forward_args=(case.inputs, filled(case, fill), case.targets),
-        perturbations_per_eval=max(1, case.model.chunk // len(case)),
-    )
+    without = respond(case, prod(counts), presence, fill, "logit", any_target=True)
+    falls = (intact_response(case, "logit")[:, None] - without).view(-1, *counts)
+    for axis in axes:  # a window is a product of spans, so its mean is taken one axis at a time
+        falls = falls.movedim(1, -1) @ (axis.double() / axis.sum(0))
+    return falls
+
+
+def _covers(side: int, window: int, stride: int, case: Case) -> Tensor:
+    """windows×side: what each covers along one axis. The last is cut off at the edge."""
+    places = torch.arange(side, device=case.inputs.device)
+    starts = places[: max(0, side - window) + stride : stride, None]
+    return (starts <= places) & (places < starts + window)
+
+
+def _places(numbers: Tensor, counts: list[int]) -> list[Tensor]:
+    return [numbers // prod(counts[at + 1 :]) % count for at, count in enumerate(counts)]

@@ -1,5 +1,23 @@
 """Metrics, one file for each family of criteria."""
 
-from xaudit.metrics import complexity, faithfulness, games, localisation, sensitivity, stability
+from xaudit.metrics import (
+    complexity,
+    faithfulness,
+    games,
+    ground_truth,
+    localisation,
+    prediction_gaps,
+    sensitivity,
+    stability,
+)
 
-__all__ = ["complexity", "faithfulness", "games", "localisation", "sensitivity", "stability"]
+__all__ = [
+    "complexity",
+    "faithfulness",
+    "games",
+    "ground_truth",
+    "localisation",
+    "prediction_gaps",
+    "sensitivity",
+    "stability",
+]

@@ -5,9 +5,11 @@ from typing import get_args
 import torch
 from torch import Tensor
 
+from xaudit.bench import needs
 from xaudit.bench.case import Case, Explanation
 from xaudit.bench.maths import pearson, standardised
 from xaudit.bench.parameters import BLANK_FILL, Fill, Several, Share
+from xaudit.bench.probes.responses import emptied_response, intact_response
 from xaudit.bench.probes.subsets import random_subsets, subset_drops
 from xaudit.bench.registry import metric
 
@@ -34,3 +36,24 @@ def faithfulness_correlation(
     members = random_subsets(case, subsets, share).unbind(1)
     sums = torch.stack([values.gather(1, subset.long()).sum(1) for subset in members], dim=1)
     return pearson(sums, subset_drops(case, subsets, share, fill))
+
+
+@metric(
+    family="faithfulness",
+    higher_is_better=False,
+    bounds=(0, None),
+    undefined="the output is the same at the baseline",
+)
+def completeness_gap(case: Case, explanation: Explanation) -> Tensor:
+    """How far the attributions' sum is from the output's change, as a share of that change
+    (Sundararajan et al., 2017).
+
+    The baseline and the output are the explainer's own, or else the usual fill and the logit.
+    """
+    own = explanation.explainer.parameters
+    start = (
+        needs.start_of(own) if "baseline" in own else own.get("fill") or case.modality.blank_fill
+    )
+    output = own.get("output", "logit")
+    change = intact_response(case, output) - emptied_response(case, start, output)
+    return (explanation.values.flatten(1).double().sum(1) / change - 1).abs()

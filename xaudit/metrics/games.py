@@ -3,6 +3,7 @@
 from functools import partial
 from typing import get_args
 
+import torch
 from torch import Tensor
 
 from xaudit.bench.case import Case, Explanation
@@ -15,6 +16,7 @@ from xaudit.bench.registry import metric
 
 game = partial(metric, family="games", ignores=("scale", "offset"))
 MOVES = {"fill": get_args(Fill), "unit": get_args(Unit)}
+ERASER_SHARES = [0.01, 0.05, 0.1, 0.2, 0.5]
 CURVES = MOVES | {"steps": (10, 50)}
 
 
@@ -54,7 +56,37 @@ def topk_drop(
     unit: Unit = "feature",
 ) -> Tensor:
     """The fall in probability when the `top` share of features is removed (Samek et al., 2017)."""
+    return _mean_fall(case, explanation, [top], fill, unit, keeping_top=False)
+
+
+@game(higher_is_better=True, bounds=(-1, 1), alternatives=MOVES)
+def comprehensiveness(
+    case: Case, explanation: Explanation, *, fill: Fill = BLANK_FILL, unit: Unit = "feature"
+) -> Tensor:
+    """The mean fall in probability without the top 1, 5, 10, 20 and 50% (DeYoung et al., 2020)."""
+    return _mean_fall(case, explanation, ERASER_SHARES, fill, unit, keeping_top=False)
+
+
+@game(higher_is_better=False, bounds=(-1, 1), alternatives=MOVES)
+def sufficiency(
+    case: Case, explanation: Explanation, *, fill: Fill = BLANK_FILL, unit: Unit = "feature"
+) -> Tensor:
+    """The mean fall in probability on only the top 1, 5, 10, 20 and 50% (DeYoung et al., 2020)."""
+    return _mean_fall(case, explanation, ERASER_SHARES, fill, unit, keeping_top=True)
+
+
+def _mean_fall(
+    case: Case,
+    explanation: Explanation,
+    shares: list[float],
+    fill: str,
+    unit: Unit,
+    keeping_top: bool,
+) -> Tensor:
     places, units = ordering(case, explanation, unit)
-    stays = places >= per_sample(top_count(top, units), places)
-    without_top = respond(case, 1, lambda samples, _: stays[samples], fill)[:, 0]
-    return intact_response(case, "probability") - without_top
+    counts = torch.stack([top_count(share, units) for share in shares], 1)
+
+    def presence(samples: Tensor, numbers: Tensor) -> Tensor:
+        return (places[samples] < per_sample(counts[samples, numbers], places)) == keeping_top
+
+    return intact_response(case, "probability") - respond(case, len(shares), presence, fill).mean(1)

@@ -8,8 +8,9 @@ from torch import Tensor
 from xaudit.bench import needs
 from xaudit.bench.case import Case, Explanation
 from xaudit.bench.errors import Undefined
-from xaudit.bench.maths import median
-from xaudit.bench.probes.ordering import tie_order
+from xaudit.bench.maths import median, top_count
+from xaudit.bench.parameters import Share
+from xaudit.bench.probes.ordering import ordering, tie_order
 from xaudit.bench.registry import metric
 
 localisation = partial(
@@ -45,12 +46,49 @@ def pointing_game(case: Case, explanation: Explanation, *, region: str | None = 
     return _mask(case, region).gather(1, highest)[:, 0]
 
 
+@localisation(ignores=("scale", "offset"))
+def token_f1(
+    case: Case, explanation: Explanation, *, region: str | None = None, top: Share | None = None
+) -> Tensor:
+    """The F1 of the `top` features against the mask; by default as many as it has
+    (DeYoung et al., 2020)."""
+    shared, both = _overlap(case, explanation, region, top)
+    return 2 * shared / both
+
+
+@localisation(ignores=("scale", "offset"))
+def mask_iou(
+    case: Case, explanation: Explanation, *, region: str | None = None, top: Share | None = None
+) -> Tensor:
+    """The IoU of the `top` features with the mask; by default as many as it has."""
+    shared, both = _overlap(case, explanation, region, top)
+    return shared / (both - shared)
+
+
+@localisation(ignores=("scale", "offset"))
+def average_precision(case: Case, explanation: Explanation, *, region: str | None = None) -> Tensor:
+    """The mean precision at each feature of the mask, in the map's order (DeYoung et al., 2020)."""
+    places, mask = ordering(case, explanation, "feature").places.flatten(1), _mask(case, region)
+    hits = torch.empty_like(mask).scatter_(1, places, mask).double()
+    return (hits * hits.cumsum(1) / torch.ones_like(hits).cumsum(1)).sum(1) / hits.sum(1)
+
+
+def _overlap(
+    case: Case, explanation: Explanation, region: str | None, top: float | None
+) -> tuple[Tensor, Tensor]:
+    """How many features the top and the mask share, and the sum of their sizes."""
+    (places, units), mask = ordering(case, explanation, "feature"), _mask(case, region)
+    marked = mask.sum(1).double()
+    count = marked if top is None else top_count(top, units)
+    return (mask * (places.flatten(1) < count[:, None])).sum(1).double(), marked + count
+
+
 def share_inside(mass: Tensor, mask: Tensor) -> Tensor:
     return (mass * mask).sum(1) / mass.sum(1)
 
 
 def _mask(case: Case, region: str | None) -> Tensor:
-    mask = case.read("masks", region).flatten(1)
+    mask = case.read("masks", region).flatten(1).ne(0).float()
     if not mask.any(1).all():
         raise Undefined("the mask is empty")
     return mask

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import torch
 from torch import Tensor
 
+from xaudit.bench import needs
 from xaudit.bench.case import Case, Explanation
 from xaudit.bench.maths import standardised
 from xaudit.bench.parameters import Count, Positive, Schema
@@ -18,8 +19,9 @@ sensitivity = partial(
     family="stability",
     higher_is_better=False,
     ignores=("scale", "offset"),
-    undefined="the map is flat",
+    undefined="the map is flat, or the noise moved nothing",
     reexplains=True,
+    needs=[needs.numbers],
     alternatives={"radius": (0.01, 0.05), "reuse_draws": (False, True)},
 )
 
@@ -64,5 +66,5 @@ def _movements(
         neighbor = noisy_neighbor(case, number, radius, reuse_draws)
         other = standardised(neighbor.explain(explanation.explainer).values.flatten(1))
         changes.append((values - other).norm(dim=1))
-        distances.append((case.inputs - neighbor.inputs).flatten(1).double().norm(dim=1))
+        distances.append(case.modality.distance(case.inputs, neighbor.inputs))
     return torch.stack(changes), torch.stack(distances)

@@ -6,6 +6,7 @@ from functools import partial
 import torch
 from torch import Tensor
 
+from xaudit.bench import needs
 from xaudit.bench.case import Case, Explanation
 from xaudit.bench.maths import places, spearman, top_count
 from xaudit.bench.parameters import Count, Share
@@ -18,7 +19,7 @@ stability = partial(
     family="stability",
     higher_is_better=True,
     ignores=("scale", "offset"),
-    undefined="the map is flat",
+    undefined="the map is flat where it can be compared",
     reexplains=True,
 )
 DRAWS = {"neighbors": (1, 3), "reuse_draws": (False, True)}
@@ -63,7 +64,7 @@ def seed_stability(case: Case, explanation: Explanation, *, neighbors: Count = 3
     return torch.stack([spearman(values, other.values.flatten(1)) for other in others]).mean(0)
 
 
-@stability(bounds=(-1, 1), reads=("similar",), reexplains=False)
+@stability(bounds=(-1, 1), reads=("similar",), needs=[needs.aligned], reexplains=False)
 def stability_similar(case: Case, explanation: Explanation) -> Tensor:
     """The rank correlation of the map with that of the nearest other patient's sample that has
     the same predicted class."""

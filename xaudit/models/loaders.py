@@ -1,13 +1,17 @@
 """Models from timm, from torchvision and from the user's own code."""
 
 from dataclasses import replace
+from typing import Literal
 
 from xaudit.bench.errors import InputError, blaming, unknown
+from xaudit.bench.hashing import digest
 from xaudit.bench.parameters import Count
 from xaudit.bench.registry import model
-from xaudit.bench.sources import ModelSource, Workspace
+from xaudit.bench.sources import Adaptable, Dataset, ModelSource, Workspace
 from xaudit.bench.user_code import Code
+from xaudit.models.checkpoints import load_checkpoint
 from xaudit.models.options import Options, assemble
+from xaudit.models.own import own_model
 from xaudit.models.preprocessing import Recipe
 
 _NEW_HEAD = "num_classes: the pretrained model has {}, so another head needs a `checkpoint`"
@@ -81,14 +85,29 @@ def python_model(
     workspace: Workspace,
     *,
     factory: Code,
+    takes: Literal["frame", "array", "tensor"] = "frame",
     **options: Options,
-) -> ModelSource:
-    """Whatever a `factory` of your own returns: a torch module or a predict function."""
+) -> Adaptable:
+    """Whatever a `factory` of your own returns: a module, an estimator or a predict function."""
     with factory.loaded() as (build, files):
         network = build(**options["arguments"])
-        if not callable(network):
-            raise InputError(f"it must return a module or a function, not {type(network).__name__}")
-    return assemble(network, options, code=files)
+        stated = {key: options[key] for key in ("outputs", "classes", "threshold")}
+        own = own_model(network, cached=True, takes=takes, code=files, **stated)
+    if options["checkpoint"]:
+        load_checkpoint(network, options["checkpoint"])
+
+    def bind(data: Dataset) -> tuple[Dataset, ModelSource]:
+        if data.modality.name == "image":
+            return data, assemble(network, options, code=files, loaded=True)
+        if misplaced := [key for key in ("size", "mean", "std", "transform") if options[key]]:
+            raise InputError(f"{misplaced[0]}: it applies to images")
+        data, source = own.bind(data)
+        return data, replace(
+            source,
+            fingerprint=source.fingerprint and digest(source.fingerprint, options["arguments"]),
+        )
+
+    return Adaptable(["image", *own.takes] if callable(network) else own.takes, bind)
 
 
 def _on_imagenet(source: ModelSource) -> ModelSource:

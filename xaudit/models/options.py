@@ -39,10 +39,11 @@ def assemble(
     settings: dict[str, Any],
     recipe: Recipe | None = None,
     code: Collection[Path] = (),
+    loaded: bool = False,
 ) -> ModelSource:
     """`recipe` is the model's own preprocessing, and `code` the user's files behind it."""
     options = ImageModel.model_construct(**settings)
-    if options.checkpoint:
+    if options.checkpoint and not loaded:
         load_checkpoint(network, options.checkpoint)
     channels = _channels(network)
     if options.transform:

@@ -9,6 +9,7 @@ from xaudit.reports.audit import audit
 from xaudit.reports.board import Board
 from xaudit.reports.findings import findings
 from xaudit.reports.leaderboard import leaderboard
+from xaudit.reports.views import views
 
 TABLES = ("leaderboard", "audit", "agreement", "disagreements", "pairwise")
 
@@ -37,6 +38,10 @@ class Analysis:
     @cached_property
     def pairwise(self) -> pd.DataFrame:
         return comparisons.pairwise(self.board)
+
+    @cached_property
+    def views(self) -> dict[str, pd.DataFrame]:
+        return views(self.board)
 
     @cached_property
     def findings(self) -> list[str]:

@@ -1,6 +1,6 @@
 """The scores of one dataset under one model, arranged for comparison."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -38,7 +38,9 @@ class Board:
     def flat_curves(self) -> pd.DataFrame:
         """questions×games: whether the curve's ends, which all explainers share, barely differ."""
         curves = self.curves.drop_duplicates([*QUESTION, "metric"])
-        flat = curves.assign(flat=[abs(curve[0] - curve[-1]) < FLAT for curve in curves["curve"]])
+        flat = curves.assign(flat=False)
+        for rows, points in by_length(curves["curve"]):
+            flat.loc[rows, "flat"] = np.abs(points[:, 0] - points[:, -1]) < FLAT
         table = flat.pivot(index=QUESTION, columns="metric", values="flat")
         return table.reindex(self.samples.index).eq(True)
 
@@ -49,6 +51,10 @@ class Board:
     @cached_property
     def experiments(self) -> pd.DataFrame:
         return self._own(self._run.experiments)
+
+    @cached_property
+    def views(self) -> pd.DataFrame:
+        return self._own(self._run.views)
 
     def with_role(self, *roles: str) -> list[str]:
         return [label for label, explainer in self.explainers.items() if explainer.role in roles]
@@ -108,3 +114,9 @@ def boards_of(run: Run) -> list[Board]:
     return [
         Board(run, each) for each in run.manifest.pairings if (each.dataset, each.model) in present
     ]
+
+
+def by_length(curves: pd.Series) -> Iterator[tuple[pd.Index, np.ndarray]]:
+    """The curves of each length as one array, with their index."""
+    for length, part in curves.groupby(curves.map(len)):
+        yield part.index, np.concatenate(part.to_numpy()).reshape(-1, length)

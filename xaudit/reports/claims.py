@@ -9,7 +9,7 @@ import pandas as pd
 
 from xaudit.reports.board import Board
 from xaudit.reports.markdown import estimates, markdown_table
-from xaudit.reports.statistics import FEWEST_GROUPS, jackknife, resampled_interval
+from xaudit.reports.statistics import difference, jackknife
 
 
 @dataclass(frozen=True)
@@ -42,14 +42,9 @@ class Claim:
         cls, claim: str, measure: str, first: np.ndarray, second: np.ndarray, groups: np.ndarray
     ) -> Self:
         """That the first's mean is above the second's. Each is NaN on the other's samples."""
-        sides = [np.isfinite(first), np.isfinite(second)]
-
-        def gap(rows: np.ndarray) -> list[float]:
-            return [pd.Series(first[rows]).mean() - pd.Series(second[rows]).mean()]
-
-        enough = all(len(set(groups[side])) >= FEWEST_GROUPS for side in sides)
-        ends = resampled_interval(gap, groups, seed=0)[:, 0] if enough else np.empty(0)
-        return cls(claim, measure, int(np.sum(sides)), *gap(np.arange(len(groups))), *ends)
+        gap = difference(first[:, None], second[:, None], groups)
+        count = int(np.isfinite([first, second]).sum())
+        return cls(claim, measure, count, *np.ravel([gap.mean, *gap.interval()]))
 
     @classmethod
     def ahead(

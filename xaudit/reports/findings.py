@@ -15,6 +15,8 @@ def findings(
     board: Board, audit: pd.DataFrame, pairwise: pd.DataFrame, disagreements: pd.DataFrame
 ) -> list[str]:
     return [
+        *board.record.notes,
+        *_completeness(board),
         *(_fooled(row) for row in audit[audit["verdict"] == "fooled"].itertuples()),
         *_other_verdicts(audit),
         *_disagreements(board, disagreements),
@@ -108,12 +110,23 @@ def _flat_curves(board: Board) -> Iterator[str]:
             )
 
 
+def _completeness(board: Board) -> Iterator[str]:
+    for label, part in board.views[board.views["view"] == "completeness"].groupby("explainer"):
+        yield (
+            f"The sum of {label} misses the output's change by {part['gap'].abs().mean():.3g} on "
+            f"average, where that change is {part['change'].abs().mean():.3g}."
+        )
+
+
 def _chance(board: Board) -> Iterator[str]:
     for metric in board.in_family("localisation")[:1]:
-        blob = "add the control center to see what a fixed blob scores"
-        if center := board.labelled("center"):
-            blob = f"{center} scores {board.raw[metric][center].mean():.2f} on {metric}"
-        yield f"Chance scores {mask_area(board, metric):.2f}, the share that masks cover; {blob}."
+        chance = f"Chance scores {mask_area(board, metric):.2f}, the share that masks cover"
+        if board.record.modality != "image":
+            yield f"{chance}."
+        elif center := board.labelled("center"):
+            yield f"{chance}; {center} scores {board.raw[metric][center].mean():.2f} on {metric}."
+        else:
+            yield f"{chance}; add the control center to see what a fixed blob scores."
 
 
 def _with_interval(mean: float, low: float, high: float) -> str:

@@ -5,6 +5,9 @@ import re
 CITATION = re.compile(r"\(([A-Z][^(),;=]+, \d{4})[);]")
 
 REFERENCES = {
+    "Agarwal et al., 2022": "Agarwal et al. (2022). OpenXAI: Towards a transparent evaluation of "
+    "model explanations.",
+    "Anderson, 2023": "Anderson (2023). Testing machine learning explanation methods.",
     "Alvarez-Melis and Jaakkola, 2018": "Alvarez-Melis and Jaakkola (2018). On the robustness of "
     "interpretability methods.",
     "Arras et al., 2022": "Arras, Osman and Samek (2022). CLEVR-XAI: A benchmark dataset for the "
@@ -17,10 +20,23 @@ REFERENCES = {
     "gradient-based visual explanations for deep convolutional networks.",
     "Chowdhury et al., 2024": "Chowdhury, Prabhushankar, AlRegib and Deriche (2024). Are objective "
     "explanatory evaluation metrics trustworthy? An adversarial analysis.",
+    "Cohen, 1995": "Cohen (1995). Fast effective rule induction.",
+    "DeYoung et al., 2020": "DeYoung et al. (2020). ERASER: A benchmark to evaluate rationalized "
+    "NLP models.",
+    "Erion et al., 2021": "Erion et al. (2021). Improving performance of deep learning models with "
+    "axiomatic attribution priors and expected gradients.",
+    "Fisher et al., 2019": "Fisher, Rudin and Dominici (2019). All models are wrong, but many are "
+    "useful.",
+    "Goldstein et al., 2015": "Goldstein et al. (2015). Peeking inside the black box: Visualizing "
+    "statistical learning with plots of individual conditional expectation.",
     "Hedström et al., 2023": "Hedström et al. (2023). The meta-evaluation problem in explainable "
     "AI: Identifying reliable estimators with MetaQuantus.",
     "Hesterberg, 2015": "Hesterberg (2015). What teachers should know about the bootstrap.",
     "Holm, 1979": "Holm (1979). A simple sequentially rejective multiple test procedure.",
+    "Lundberg and Lee, 2017": "Lundberg and Lee (2017). A unified approach to interpreting model "
+    "predictions.",
+    "Lundberg et al., 2020": "Lundberg et al. (2020). From local explanations to global "
+    "understanding with explainable AI for trees.",
     "Petsiuk et al., 2018": "Petsiuk, Das and Saenko (2018). RISE: Randomized input sampling for "
     "explanation of black-box models.",
     "Poppi et al., 2021": "Poppi et al. (2021). Revisiting the evaluation of class activation "

@@ -4,14 +4,15 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from xaudit.bench.run_folder import Run, publishing_run, read_run
 from xaudit.reports.analysis import TABLES, Analysis
 from xaudit.reports.board import boards_of
 from xaudit.reports.files import file_names, write_csv
+from xaudit.reports.gaps import gaps
 from xaudit.reports.methods_text import methods_text
 from xaudit.reports.splits import check_splits, split
 
@@ -19,7 +20,7 @@ from xaudit.reports.splits import check_splits, split
 class Result:
     """A run's scores, and the tables made from them. Each table equals its CSV in a run folder."""
 
-    def __init__(self, run: Run, attributions: Mapping[str, np.ndarray] | None = None) -> None:
+    def __init__(self, run: Run, attributions: Mapping[str, Any] | None = None) -> None:
         self.run = run
         self.manifest, self.scores, self.samples = run.manifest, run.scores, run.samples
         self.attributions = dict(attributions or {})
@@ -53,6 +54,23 @@ class Result:
     @property
     def pairwise(self) -> pd.DataFrame:
         return self._table("pairwise")
+
+    @property
+    def views(self) -> dict[str, pd.DataFrame]:
+        """By name, what explainers show beside their maps, such as "ice", "rules" or "words"."""
+        found = [each.views for each in self.analyses]
+        names = dict.fromkeys(name for views in found for name in views)
+        return {k: pd.concat([each.get(k) for each in found], ignore_index=True) for k in names}
+
+    @property
+    def features(self) -> list[str]:
+        """The names of a table's features, in the order of `attributions`."""
+        return self.manifest.pairings[0].features
+
+    def gaps(self, by: str) -> pd.DataFrame:
+        """How each cell's mean differs between the values of a column of `samples`."""
+        check_splits([by], [self.samples])
+        return pd.concat([gaps(each.board, by) for each in self.analyses], ignore_index=True)
 
     @property
     def findings(self) -> str:
@@ -95,7 +113,13 @@ class Result:
 
     def _write_reports(self, folder: Path, by: Sequence[str]) -> None:
         self._write_report(folder)
-        for column, name in file_names([*self.manifest.config["by"], *by]).items():
+        columns = file_names([*self.manifest.config["by"], *by])
+        if columns:
+            write_csv(pd.concat(map(self.gaps, columns)), folder / "gaps.csv")
+        for name, table in self.views.items():
+            (folder / "views").mkdir(exist_ok=True)
+            write_csv(table, folder / "views" / f"{name}.csv")
+        for column, name in columns.items():
             parts = self.split(column)
             for value, part_name in file_names(parts).items():
                 parts[value]._write_report(folder / "by" / name / part_name)

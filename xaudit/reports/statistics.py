@@ -33,13 +33,30 @@ class Estimate:
 
 def jackknife(values: np.ndarray, groups: np.ndarray) -> Estimate:
     """Each column's mean of N×K values, with its error from leaving out one group at a time."""
-    sums, counts = _by_group(values, groups)
-    present = (counts > 0).sum(0)
+    mean, without, present = _leaving_out(values, groups)
     with np.errstate(divide="ignore", invalid="ignore"):
-        mean = sums.sum(0) / counts.sum(0)
-        without = (sums.sum(0) - sums) / (counts.sum(0) - counts)
         error = np.sqrt((present - 1) / present * ((without - mean) ** 2).sum(0))
     return Estimate(mean, np.where(present >= FEWEST_GROUPS, error, np.nan), present - 1.0)
+
+
+def difference(first: np.ndarray, second: np.ndarray, groups: np.ndarray) -> Estimate:
+    """The same for the difference of two means, where each is NaN on the other's samples."""
+    (one, other), withouts, counts = zip(
+        *(_leaving_out(values, groups) for values in (first, second)), strict=True
+    )
+    fewest = np.minimum(*counts)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        moves = withouts[0] - withouts[1] - (one - other)
+        error = np.sqrt((fewest - 1) / fewest * (moves**2).sum(0))
+    return Estimate(one - other, np.where(fewest >= FEWEST_GROUPS, error, np.nan), fewest - 1.0)
+
+
+def _leaving_out(values: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The K means, the G×K means without each group, and how many groups have a value."""
+    sums, counts = _by_group(values, groups)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        without = (sums.sum(0) - sums) / (counts.sum(0) - counts)
+        return sums.sum(0) / counts.sum(0), without, (counts > 0).sum(0)
 
 
 def bootstrap_interval(values: np.ndarray, groups: np.ndarray, seed: int) -> np.ndarray:

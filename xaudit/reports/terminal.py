@@ -16,6 +16,8 @@ _NAME_WIDTH, _CELL_WIDTH = 36, 24
 
 
 def show(result: Result, console: Console) -> None:
+    for skipped in result.manifest.skipped_pairings:
+        console.print(Text(f"Skipped {skipped}."))
     for analysis in result.analyses:
         metrics = list(analysis.board.metrics)
         across = max(1, (console.width - _NAME_WIDTH) // _CELL_WIDTH)

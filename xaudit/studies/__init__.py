@@ -8,6 +8,9 @@ from xaudit.bench.errors import InputError, unknown
 STUDIES = {
     "pneumonia": "train a chest X-ray classifier, and test what a study saw in its maps",
     "shape": "the SHAPE paper's table, claims and figures on ImageNet",
+    "aneurysm": "nested cross-validation on a table of aneurysms, and four views of its models",
+    "integrated-gradients": "how discrete integrated gradients converge; needs no data",
+    "hate-speech": "a BiLSTM's top words, by the order in which it learns three languages",
     "mask-noise": "how much of SHAPE is sampling noise",
 }
 

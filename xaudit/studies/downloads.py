@@ -17,6 +17,15 @@ DOWNLOADS = {
     "data/photos/cock.jpg": _PHOTO.format("a rooster", "n01514668"),
     "data/photos/great_white_shark.jpg": _PHOTO.format("a great white shark", "n01484850"),
     "data/photos/catdog.png": "download it from https://github.com/eclique/RISE",
+    "data/aneurisk/Merged_Aneurysm.csv": "merge the cases' tables of Emory University's "
+    "AneuriskWeb (http://ecm2.mathcs.emory.edu/aneuriskweb), with a row for each aneurysm",
+    "data/davidson/labeled_data.csv": "download it from "
+    "https://github.com/t-davidson/hate-speech-and-offensive-language",
+    **{
+        f"data/trac1/agr_{tongue}_{part}.csv": "download it from https://github.com/kmi-linguistics/trac-1"
+        for tongue in ("en", "hi")
+        for part in ("train", "dev", "fb_gold")
+    },
     "models/pneumonia_resnet18.safetensors": "make it with `xaudit train pneumonia_resnet18`, and "
     "copy that model.safetensors here",
 }

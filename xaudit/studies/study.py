@@ -6,6 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -15,7 +16,9 @@ from xaudit.bench.config import overridden, read_config
 from xaudit.bench.environment import choose_device, hardware, versions
 from xaudit.bench.errors import InputError, blaming, unknown
 from xaudit.bench.folders import claim, publishing, write_manifest
+from xaudit.bench.hashing import digest
 from xaudit.bench.parameters import Schema, validate
+from xaudit.bench.store import cache_folder, open_store
 from xaudit.reports.files import write_csv
 from xaudit.reports.plots import style
 from xaudit.reports.result import Result
@@ -23,6 +26,7 @@ from xaudit.studies import STUDIES, data_folder, preset
 from xaudit.studies.downloads import DOWNLOADS
 
 FORMAT = "xaudit study"
+_BARE = str.maketrans("", "", "[]'")
 S = TypeVar("S", bound=Schema)
 
 
@@ -67,6 +71,15 @@ class Study(Generic[S]):
             raise InputError(f"{self.out / folder}: {result.failures[0]}")
         return result
 
+    def remembered(self, key: tuple[object, ...], compute: Callable[[], np.ndarray]) -> np.ndarray:
+        """For work outside a run, so that it resumes too. `key` must cover all that it reads."""
+        what, only = digest(*key, versions()), np.zeros((1, 2), np.uint64)
+        with open_store(cache_folder()) as store:
+            if found := store.get(what, only):
+                return found[0].values[0]
+            store.put(what, only, (values := compute())[None], np.zeros(2))
+        return values
+
 
 def reproduce(
     name: str,
@@ -99,7 +112,9 @@ def reproduce(
 
     report: Report = module.reproduce(study)
     report.title += f" ({scale})"
-    sizes = ", ".join(f"{key} {value}" for key, value in size)
+    sizes = "; ".join(
+        f"{key} {str(value).translate(_BARE)}" for key, value in size if value is not None
+    )
     report.sections[:0] = [
         "**This is a quick run. Its figures show that the study works, and are not results.** "
         * quick

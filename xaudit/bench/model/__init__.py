@@ -3,19 +3,19 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from math import prod
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from xaudit.bench.environment import chunk_size, versions
+from xaudit.bench.environment import versions
 from xaudit.bench.errors import InputError
 from xaudit.bench.hashing import digest
 from xaudit.bench.meter import Meter
 from xaudit.bench.modalities import Modality
 from xaudit.bench.model.copies import folded, private_copy
 from xaudit.bench.model.layers import Layer, tapped
+from xaudit.bench.model.staged import Embedded, Staged, embedded, from_points
 from xaudit.bench.model.survey import Survey, stored_survey
 from xaudit.bench.sources import ModelSource
 from xaudit.bench.store import Store
@@ -35,13 +35,33 @@ class Model:
     chunk: int  # rows for one call
     meter: Meter
     store: Store
+    tree_shap: Callable[[Tensor], Tensor] | None
 
     def logits(self, inputs: Tensor) -> Tensor:
         """B×classes. A single logit z becomes the two classes (−z, z)."""
         return self._call(self._fast, inputs, self.survey.channels_last)
 
-    def target_logits(self, inputs: Tensor, targets: Tensor) -> Tensor:
-        return self.logits(inputs).gather(1, targets[:, None])[:, 0]
+    def all_logits(self, inputs: Tensor) -> Tensor:
+        """The same for any number of rows."""
+        return torch.cat([self.logits(chunk) for chunk in inputs.split(self.chunk)])
+
+    @torch.no_grad()
+    def embedded(self, inputs: Tensor) -> Embedded:
+        return embedded(self._fast, inputs)
+
+    @torch.no_grad()
+    def stand_in(self, own: Embedded, others: Tensor) -> Tensor:
+        """The points of other inputs, in the shape of `own`."""
+        return self._fast.stand_in(own, others) if isinstance(self._fast, Staged) else others
+
+    def logits_at(self, points: Tensor, *extras: Tensor) -> Tensor:
+        return self._call(from_points(self._fast, extras), points, self.survey.channels_last)
+
+    def decide(self, logits: Tensor) -> Tensor:
+        """The predicted classes."""
+        if self.threshold is None:
+            return logits.argmax(1)
+        return (self.probabilities(logits)[:, 1] >= self.threshold).long()
 
     def probabilities(self, logits: Tensor) -> Tensor:
         return self.survey.head.probabilities(logits)
@@ -71,7 +91,7 @@ class Model:
             alter(copy)
             return copy
 
-        return replace(self, network=network, key=digest(self.key, how))
+        return replace(self, network=network, key=digest(self.key, how), tree_shap=None)
 
     def release(self) -> None:
         """Free the copies until the next call."""
@@ -99,9 +119,21 @@ def wrap(
 ) -> Model:
     """The model for inputs like the batch `example`, on that batch's device."""
     device, store = example.device, store if source.fingerprint else Store()
-    key = digest(source.fingerprint, source.outputs, example.shape[1:], device.type, versions())
-    survey = stored_survey(source, example[0], key, meter, store)
+    inputs = modality.key or example.shape[1:]
+    key = digest(source.fingerprint, source.outputs, inputs, device.type, versions())
+    # Two rows, since some layouts and reshapes only go wrong in a batch.
+    pair = torch.stack([example[0], modality.partner(example[0])])
+    survey = stored_survey(source, pair, key, meter, store)
     if source.threshold is not None and survey.head.classes != 2:
         raise InputError("threshold: it applies to a model with two classes")
-    chunk = chunk_size(device, prod(modality.feature_shape(example)))
-    return Model(lambda: source.network, survey, key, source.threshold, device, chunk, meter, store)
+    return Model(
+        network=lambda: source.network,
+        survey=survey,
+        key=key,
+        threshold=source.threshold,
+        device=device,
+        chunk=source.chunk or modality.chunk(example),
+        meter=meter,
+        store=store,
+        tree_shap=source.tree_shap,
+    )

@@ -1,6 +1,7 @@
 """What a network's outputs mean, so that nothing is squashed twice or not at all."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -64,8 +65,9 @@ def as_matrix(output: Any, inputs: Tensor) -> Tensor:
         output = output["logits"]
     if isinstance(output, tuple):
         output = output[0]
-    if isinstance(output, np.ndarray):
-        output = torch.tensor(output)
+    if isinstance(output, np.ndarray | list) or hasattr(output, "to_numpy"):
+        with suppress(TypeError, ValueError, RuntimeError):
+            output = torch.tensor(np.ascontiguousarray(output))
     if not isinstance(output, Tensor) or not output.is_floating_point():
         found = getattr(output, "dtype", type(output).__name__)
         raise InputError(f"it must return a score for each class as floats, but returned {found}")

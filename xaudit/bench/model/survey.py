@@ -17,6 +17,7 @@ from xaudit.bench.model.copies import can_fold, folded, private_copy
 from xaudit.bench.model.graph import Flow
 from xaudit.bench.model.head import Head, Squash, as_matrix, settle_head, watch
 from xaudit.bench.model.layers import Call, Layer, last_block, spatial_layers, traced
+from xaudit.bench.model.staged import Staged, embedded, from_points
 from xaudit.bench.sources import ModelSource
 from xaudit.bench.store import Store
 
@@ -34,20 +35,18 @@ class Survey(BaseModel):
 
 
 def stored_survey(
-    source: ModelSource, example: Tensor, key: str, meter: Meter, store: Store
+    source: ModelSource, inputs: Tensor, key: str, meter: Meter, store: Store
 ) -> Survey:
-    (entry,) = store.get(key, ["survey"])
-    if entry:
-        return Survey.model_validate_json(entry.value.tobytes())
-    survey = _survey(source, example, meter)
+    only = np.zeros((1, 2), np.uint64)
+    if found := store.get(key, only):
+        return Survey.model_validate_json(found[0].values.tobytes())
+    survey = _survey(source, inputs, meter)
     encoded = np.frombuffer(survey.model_dump_json().encode(), np.uint8)
-    store.put(key, ["survey"], encoded[None], np.zeros(2))
+    store.put(key, only, encoded[None], np.zeros(2))
     return survey
 
 
-def _survey(source: ModelSource, example: Tensor, meter: Meter) -> Survey:
-    # Two rows, since some layouts and reshapes only go wrong in a batch.
-    inputs = torch.stack([example, example.flip(-1)])
+def _survey(source: ModelSource, inputs: Tensor, meter: Meter) -> Survey:
     with blaming("it cannot be copied", Exception):
         network = private_copy(source.network, inputs.device)
     with blaming(f"calling it on {tuple(inputs.shape)} inputs", Exception), _refusing_training():
@@ -94,9 +93,11 @@ def _first_call(
     network: Callable[[Tensor], Any], inputs: Tensor
 ) -> tuple[Tensor, list[Squash], Flow | None]:
     """Call with gradients, or without them if the network cannot take that."""
-    with suppress(RuntimeError):  # such as a function that calls `.numpy()`
-        start = inputs.clone().requires_grad_().clone()
-        output, squashes = watch(network, start.clone())
+    # Such as a function that calls `.numpy()`, or a transformer that takes no embeddings.
+    with suppress(RuntimeError, *[Exception] * isinstance(network, Staged)):
+        points, _, extras = embedded(network, inputs)
+        start = points.detach().clone().requires_grad_().clone()
+        output, squashes = watch(from_points(network, extras), start.clone())
         return output.detach(), squashes, Flow(start, output) if output.requires_grad else None
     with torch.no_grad():
         return *watch(network, inputs.clone()), None

@@ -3,18 +3,11 @@
 from torch import Tensor
 
 from xaudit.bench.case import Case, probe
-from xaudit.bench.maths import value_range
-
-
-def with_noise(case: Case, stream: str, radius: float) -> Tensor:
-    """The inputs plus uniform noise of up to `radius` times their range."""
-    noise = 2 * case.random.uniform(stream, *case.inputs.shape[1:]) - 1
-    return case.inputs + radius * value_range(case.inputs) * noise
 
 
 @probe
 def noisy_neighbor(case: Case, number: int, radius: float, reuse_draws: bool) -> Case:
-    inputs = with_noise(case, f"noise {number}", radius)
+    inputs = case.modality.jitter(case.inputs, case.random, f"noise {number}", radius)
     return case.derive(f"noise {number} of {radius}", inputs, fresh_draws=not reuse_draws)
 
 
@@ -39,4 +32,5 @@ def similar_sample(case: Case) -> Case:
     for path, values in case.given["similar"].items():
         kind, _, name = path.partition("\0")
         given.setdefault(kind, {})[name] = values
-    return case.about(case.read("similar", "inputs"), given)
+    case.read("similar", "found")
+    return case.about(case.given["similar"]["inputs"], given, case.targets)

@@ -42,3 +42,15 @@ def ordering(case: Case, explanation: Explanation, unit: Unit) -> Ordering:
         means.scatter_reduce_(1, groups, values.double(), "mean", include_self=False)
         ranked = places(means, tie_order(case)).gather(1, groups)
     return Ordering(ranked.view_as(explanation.values), ranked.amax(1) + 1)
+
+
+def spread(case: Case, kept: Tensor, groups: Tensor, rows: Tensor) -> Tensor:
+    """From n×segments to n×features, for these rows of `groups`."""
+    if case.modality.many:  # columns and words are their own segments
+        return kept
+    return kept.gather(1, groups[rows]).view(-1, *case.shape)
+
+
+def by_magnitude(case: Case, values: Tensor, top: float) -> tuple[Tensor, int]:
+    """B×F places from the largest magnitude, and how many of them make the `top` share."""
+    return places(values.abs(), tie_order(case)), max(1, round(top * values.shape[1]))

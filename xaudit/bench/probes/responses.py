@@ -1,7 +1,7 @@
 """The model's response when features are removed."""
 
 from collections.abc import Callable
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -11,14 +11,22 @@ from xaudit.bench.case import Case, probe, stored_probe
 from xaudit.bench.errors import Undefined
 
 Output = Literal["probability", "logit"]
+_MOST_TWINS = 256
 
 # Takes n sample numbers and n variant numbers, and gives the n×features share of each that stays.
 Presence = Callable[[Tensor, Tensor], Tensor]
 
 
 @probe
-def filled(case: Case, fill: str) -> Tensor:
-    return case.modality.filled(case.inputs, fill)
+def fills(case: Case, fill: Any) -> Tensor:
+    """B×K×…, or 1×K×… if all samples share them."""
+    return case.modality.fills(case.inputs, fill)
+
+
+def pick(filled: Tensor, samples: Tensor, numbers: Tensor) -> Tensor:
+    """For each i, a fill of `samples[i]`. Numbers past the last start again."""
+    count = filled.shape[1]
+    return filled.flatten(0, 1).index_select(0, samples % len(filled) * count + numbers % count)
 
 
 def prediction(case: Case) -> Tensor:
@@ -29,55 +37,81 @@ def prediction(case: Case) -> Tensor:
 @stored_probe
 @torch.no_grad()
 def _prediction(case: Case, threshold: float | None) -> Tensor:
-    logits = case.model.logits(case.inputs)
-    probabilities = case.model.probabilities(logits)
-    classes = logits.argmax(1) if threshold is None else (probabilities[:, 1] >= threshold).long()
-    probability = probabilities.gather(1, classes[:, None])[:, 0]
+    logits = case.model.all_logits(case.inputs)
+    classes = case.model.decide(logits)
+    probability = case.model.probabilities(logits).gather(1, classes[:, None])[:, 0]
     return torch.stack([classes, probability.masked_fill(~logits.isfinite().all(1), torch.nan)], 1)
 
 
 @stored_probe
 def intact_response(case: Case, output: Output) -> Tensor:
-    return _response(case, case.inputs, case.targets[:, None], output)[:, 0]
+    return response(case, case.inputs, case.targets[:, None], output)[:, 0]
 
 
 @stored_probe
-def emptied_response(case: Case, fill: str) -> Tensor:
-    """The target's probability with every feature removed."""
+def emptied_response(case: Case, fill: Any, output: Output = "probability") -> Tensor:
+    """The target's response with every feature removed."""
+    filled = fills(case, fill)
+    if len(filled) == 1 < filled.shape[1]:  # a background, which is the same for every sample
+        targets, places = case.targets.unique(return_inverse=True)
+        means = response(case, filled[0], targets.expand(filled.shape[1], -1), output).mean(0)
+        return _defined(means[places])
 
     def nothing(samples: Tensor, _: Tensor) -> Tensor:
-        return case.inputs.new_zeros(len(samples), *case.shape)
+        return case.inputs.new_zeros(len(samples), *case.shape, dtype=torch.bool)
 
-    return respond(case, 1, nothing, fill, any_target=True)[:, 0]
+    return respond(case, 1, nothing, fill, output, any_target=True)[:, 0]
 
 
 def respond(
     case: Case,
     variants: int | Tensor,
     presence: Presence,
-    fill: str,
+    fill: Any,
     output: Output = "probability",
     any_target: bool = False,
+    averaged: bool = True,
 ) -> Tensor:
     """B×variants responses of the target, built and run a chunk at a time.
 
-    `variants` is their number, or a B×variants mask of those to run. The others are NaN.
-    With `any_target`, they do not depend on the target, so all targets of a sample share one call.
+    Args:
+        variants: their number, or a B×variants mask of those to run. The others are NaN.
+        any_target: whether all targets of a sample have the same variants, and can share calls.
+        averaged: where there are several fills, such as background rows, whether each variant
+            is the mean over all of them. If not, the variants take them in turn.
     """
     if isinstance(variants, int):
         variants = case.inputs.new_ones(len(case), variants, dtype=torch.bool)
     responses = torch.full_like(variants, torch.nan, dtype=torch.float64)
-    twins = _twins(case) if any_target else torch.arange(len(case), device=variants.device)[:, None]
-    is_first = twins[:, 0] == torch.arange(len(case), device=twins.device)
-    blank, wanted = filled(case, fill), (variants & is_first[:, None]).nonzero()
-    for start in range(0, len(wanted), case.model.chunk):
-        samples, numbers = wanted[start : start + case.model.chunk].T
-        inputs = case.modality.blend(
-            case.inputs[samples], blank[samples], presence(samples, numbers)
-        )
+    everyone = torch.arange(len(case), device=variants.device)[:, None]
+    twins = _twins(case) if any_target else everyone
+    filled, wanted = fills(case, fill), (variants & (twins[:, :1] == everyone)).nonzero()
+    each = filled.shape[1] if averaged else 1
+    for part in wanted.split(max(1, case.model.chunk // each)) if len(wanted) else ():
+        samples, numbers = part.T.contiguous()
+        if filled.shape[1] > each:
+            blank = pick(filled, samples, numbers)[:, None]
+        else:
+            blank = filled if len(filled) == 1 else filled.index_select(0, samples)
+        own, stays = case.inputs.index_select(0, samples), presence(samples, numbers)
+        inputs = case.modality.blend(own[:, None], blank, stays[:, None]).flatten(0, 1)
         rows = twins[samples]
-        responses[rows, numbers[:, None]] = _response(case, inputs, case.targets[rows], output)
-    if responses[variants].isnan().any():
+        values = response(case, inputs, case.targets[rows].repeat_interleave(each, 0), output)
+        responses[rows, numbers[:, None]] = values.view(len(part), each, -1).mean(1)
+    _defined(responses[variants])
+    return responses
+
+
+@torch.no_grad()
+def response(case: Case, inputs: Tensor, targets: Tensor, output: Output) -> Tensor:
+    """n×T, for T targets of each input."""
+    logits = case.model.all_logits(inputs)
+    values = case.model.probabilities(logits) if output == "probability" else logits.double()
+    return values.gather(1, targets)
+
+
+def _defined(responses: Tensor) -> Tensor:
+    if responses.isnan().any():
         raise Undefined("the model returned NaN on a perturbed input")
     return responses
 
@@ -85,16 +119,9 @@ def respond(
 @probe
 def _twins(case: Case) -> Tensor:
     """B×T: the run of rows that have each row's sample, with its last one repeated to fill T."""
-    keys = np.asarray(case.keys)
-    starts = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1]])
-    lengths = np.diff(starts, append=len(keys))
+    starts = np.flatnonzero(np.r_[True, (case.keys[1:] != case.keys[:-1]).any(1)])
+    lengths = np.diff(starts, append=len(case))
+    if lengths.max() > _MOST_TWINS:  # a table of equal rows
+        return torch.arange(len(case), device=case.inputs.device)[:, None]
     runs = starts[:, None] + np.minimum(np.arange(lengths.max()), lengths[:, None] - 1)
     return torch.from_numpy(runs.repeat(lengths, axis=0)).to(case.inputs.device)
-
-
-@torch.no_grad()
-def _response(case: Case, inputs: Tensor, targets: Tensor, output: Output) -> Tensor:
-    """n×T, for T targets of each input."""
-    logits = torch.cat([case.model.logits(chunk) for chunk in inputs.split(case.model.chunk)])
-    values = case.model.probabilities(logits) if output == "probability" else logits.double()
-    return values.gather(1, targets)

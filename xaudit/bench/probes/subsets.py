@@ -24,7 +24,7 @@ def subset_drops(case: Case, count: int, share: float, fill: str) -> Tensor:
     subsets = random_subsets(case, count, share)
 
     def presence(samples: Tensor, numbers: Tensor) -> Tensor:
-        whole = case.inputs.new_ones(len(samples), prod(case.shape))
+        whole = case.inputs.new_ones(len(samples), prod(case.shape), dtype=torch.bool)
         return whole.scatter_(1, subsets[samples, numbers].long(), 0).view(-1, *case.shape)
 
     without = respond(case, count, presence, fill, "logit", any_target=True)

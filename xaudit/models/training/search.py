@@ -14,9 +14,10 @@ from torch import Tensor, nn
 from xaudit.bench.environment import versions
 from xaudit.bench.errors import InputError
 from xaudit.bench.hashing import digest, digest_rows
+from xaudit.bench.patients import kinship
 from xaudit.bench.sources import Dataset, ModelSource
 from xaudit.models.training.fitting import Epoch, best_epoch, fit, precision
-from xaudit.models.training.folds import Fold, grouped_folds, kinship
+from xaudit.models.training.folds import Fold, grouped_folds
 from xaudit.models.training.segmentation import masks_of
 from xaudit.models.training.settings import TrainingConfig
 from xaudit.models.training.tasks import CHUNK, Task

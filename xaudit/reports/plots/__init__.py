@@ -3,7 +3,17 @@
 from pathlib import Path
 
 from xaudit.reports.analysis import Analysis
-from xaudit.reports.plots import adversaries, agreement, curves, leaderboard, maps, ranks, tradeoffs
+from xaudit.reports.plots import (
+    adversaries,
+    agreement,
+    curves,
+    leaderboard,
+    maps,
+    ranks,
+    table_views,
+    tradeoffs,
+    words,
+)
 from xaudit.reports.plots.style import house_style, save
 
 # Each gives None where a run lacks what it would show.
@@ -16,6 +26,11 @@ FIGURES = {
     "tradeoffs": tradeoffs.draw,
     "adversaries": adversaries.draw,
     "contested": maps.draw_contested,
+    "reliance": table_views.draw_reliance,
+    "ice": table_views.draw_ice,
+    "counterfactuals": table_views.draw_counterfactuals,
+    "rules": table_views.draw_rules,
+    "words": words.draw,
 }
 
 

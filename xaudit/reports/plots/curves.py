@@ -1,10 +1,12 @@
 """The games' mean curves, class by class, since a fill can itself look like one class."""
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from xaudit.reports.analysis import Analysis
+from xaudit.reports.board import by_length
 from xaudit.reports.plots import style
 
 _MOST_CLASSES = 4
@@ -34,7 +36,7 @@ def draw(analysis: Analysis) -> Figure | None:
         game = games[number % len(games)]
         panel = curves[(curves["metric"] == game) & curves["target"].isin(chosen)]
         for label, part in panel.groupby("explainer"):
-            (lines[label],) = ax.plot(*_mean_curve(list(part["curve"])), **style.line(board, label))
+            (lines[label],) = ax.plot(*_mean_curve(part["curve"]), **style.line(board, label))
         flags = flat[game][flat.index.get_level_values("target").isin(chosen)]
         warning = f", {flags.sum()} with ends that barely differ" if flags.any() else ""
         ax.set_title(f"{board.heading(game)}, {title}\nn = {len(flags)}{warning}")
@@ -45,7 +47,8 @@ def draw(analysis: Analysis) -> Figure | None:
     return figure
 
 
-def _mean_curve(curves: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """Curves over superpixels differ in length."""
-    x = np.linspace(0, 1, max(map(len, curves)))
-    return x, np.mean([np.interp(x, np.linspace(0, 1, len(curve)), curve) for curve in curves], 0)
+def _mean_curve(curves: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """Curves over superpixels or words differ in length."""
+    sums = [points.sum(0) for _, points in by_length(curves)]
+    x = np.linspace(0, 1, max(map(len, sums)))
+    return x, sum(np.interp(x, np.linspace(0, 1, len(each)), each) for each in sums) / len(curves)

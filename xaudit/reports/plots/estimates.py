@@ -20,8 +20,8 @@ def draw_estimates(table: pd.DataFrame, rows: str, panels: list[str], across: in
         (theirs,) = ax.plot(part["published"], places, "x", color="#D55E00", mew=1.5)
         ax.set(title=": ".join(title), ylim=(len(names) - 0.5, -0.5))
         ax.set_yticks(range(len(names)), names)
-    labels = ["xaudit, with a 95% interval", "published"]
-    figure.legend([ours, theirs], labels, loc="outside lower center", ncols=2)  # type: ignore[call-overload]
+    labels = ["xaudit, with a 95% interval", "published"][: 1 + table["published"].notna().any()]
+    figure.legend([ours, theirs][: len(labels)], labels, loc="outside lower center", ncols=2)  # type: ignore[call-overload]
     return figure
 
 

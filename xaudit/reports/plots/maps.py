@@ -1,6 +1,5 @@
 """Maps over their images, with the mask's outline."""
 
-import re
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -13,6 +12,7 @@ from xaudit.reports.analysis import Analysis
 from xaudit.reports.board import QUESTION, Board
 from xaudit.reports.overlay import overlay
 from xaudit.reports.plots import style
+from xaudit.reports.plots.bars import draw_bars
 
 _OUTLINES = ["#F0E442", "#00E5A0", "#FF66FF"]
 _MOST_ACROSS = 10
@@ -29,6 +29,8 @@ def draw_contested(analysis: Analysis) -> Figure | None:
 
 
 def _draw(board: Board, reason: str, metrics: list[str]) -> Figure | None:
+    if board.record.modality != "image":
+        return draw_bars(board, reason)
     kept = board.gallery[board.gallery["reason"] == reason]
     drawn = set(kept.loc[kept["kind"] == "map", "name"])
     labels = [label for label in style.in_role_order(board) if label in drawn]
@@ -67,7 +69,7 @@ def _draw(board: Board, reason: str, metrics: list[str]) -> Figure | None:
             _write(ax, text, (0.5, -0.03), ha="center", va="top")
             if row == 0:
                 colour = style.COLOURS[board.explainers[label].role]
-                ax.set_title(_wrapped(label, 16), size=7.5, color=colour, pad=3)
+                ax.set_title(style.wrapped(label, 16), size=7.5, color=colour, pad=3)
 
     bar = place(_LEFT, size[1] - _BOTTOM + 0.1, min(3, size[0] - _LEFT - 0.2), 0.1)
     scale = overlay(np.full((1, 255, 3), 0.6), np.linspace(-1, 1, 255)[None])
@@ -102,13 +104,7 @@ def _caption(board: Board, question: tuple[object, int]) -> str:
     lines += [] if pd.isna(sample["label"]) else [f"label: {sample['label']}"]
     lines += [f"predicted: {sample['prediction']}", f"p = {sample['probability']:.3f}"]
     lines += [] if explained == sample["prediction"] else [f"explained: {explained}"]
-    return "\n".join(_wrapped(line, 22) for line in lines)
-
-
-def _wrapped(text: str, width: int) -> str:
-    """Break long names after a space, underscore or hyphen where there is one."""
-    lines = re.findall(rf".{{1,{width}}}(?:[ _-]|$)|.{{{width}}}", text)
-    return "\n".join(line.strip() for line in lines)
+    return "\n".join(style.wrapped(line, 22) for line in lines)
 
 
 def _write(ax: Axes, text: str, where: tuple[float, float], ha: str, va: str) -> None:

@@ -1,5 +1,7 @@
 """One look for all figures. They are drawn without pyplot, so a caller's own are left alone."""
 
+import re
+import warnings
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import AbstractContextManager
 from itertools import cycle
@@ -13,12 +15,15 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 
 from xaudit.reports.board import Board
+from xaudit.reports.plots.fonts import USUAL, families_for
 
 # Colours that colour-blind readers tell apart; markers and dashes say the same in grey print.
 COLOURS = {"method": "#0072B2", "adversary": "#D55E00", "control": "#707070"}
 MARKERS = {"method": "o", "adversary": "D", "control": "s"}
+SIGNS = "#D6402B", "#1F6FD0"  # for and against
 _DASHES = {"method": "-", "adversary": "--", "control": ":"}
 _PALETTES = {
     "method": [
@@ -39,7 +44,7 @@ _PALETTES = {
 
 def house_style() -> AbstractContextManager[Any]:
     own = {
-        "font.family": "DejaVu Sans",
+        "font.family": USUAL,
         "grid.color": "0.92",
         "axes.edgecolor": "0.75",
         "axes.spines.top": False,
@@ -53,7 +58,13 @@ def house_style() -> AbstractContextManager[Any]:
 
 def save(figure: Figure, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    figure.savefig(path, pil_kwargs={"compress_level": 3})
+    texts = figure.findobj(Text)
+    families = families_for(text.get_text() for text in texts)
+    for text in texts if len(families) > 1 else ():
+        text.set_family(families)
+    with warnings.catch_warnings(), mpl.rc_context({"font.family": families}):
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure.savefig(path, pil_kwargs={"compress_level": 3})
 
 
 def colours() -> Iterator[str]:
@@ -111,3 +122,9 @@ def role_legend(figure: Figure, board: Board, *others: Line2D) -> None:
 def error_bars(cells: Any) -> np.ndarray:
     """The reach of leaderboard rows' intervals, below and above their means."""
     return np.clip([cells["mean"] - cells["ci_low"], cells["ci_high"] - cells["mean"]], 0, None)
+
+
+def wrapped(text: str, width: int) -> str:
+    """Break long names after a space, underscore or hyphen where there is one."""
+    lines = re.findall(rf".{{1,{width}}}(?:[ _-]|$)|.{{{width}}}", text)
+    return "\n".join(line.strip() for line in lines)

@@ -51,7 +51,11 @@ def train(study: Study[Size], config: dict[str, Any], report: Report) -> Trainin
         markdown_table(beside_published(table, ["augmentation"], "measure")),
         claims_markdown(claims),
     ]
-    return training
+    if size.explained is None or size.explained == training.chosen:
+        return training
+    report.sections.append(f"The explanations are of `{size.explained}`, as was asked.")
+    sized["augmentations"] = {size.explained: config["augmentations"][size.explained]}
+    return api.train(sized, out=study.out / f"training_{size.explained}", **study.options)
 
 
 def _specificity_rises(predictions: pd.DataFrame) -> Claim:

@@ -17,6 +17,7 @@ class Size(Schema):
     side: Count = 224
     training_images: Count | None = None
     test_images: Count | None = None
+    explained: Name | None = None  # by default the augmentation that validation chooses
     per_outcome: Count | None = None  # images explained, of each of TP, TN, FP and FN
     lime_samples: Several = 2000
 

@@ -1,11 +1,16 @@
 """Images: B×C×H×W inputs, whose features are whole pixels."""
 
+from collections.abc import Mapping, Sequence
+from math import prod
+from typing import Any
+
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from xaudit.bench.maths import standardised
+from xaudit.bench.environment import chunk_size
+from xaudit.bench.maths import standardised, value_range
 from xaudit.bench.modalities import Nudge
 from xaudit.bench.modalities.image.grid_masks import GridMasks
 from xaudit.bench.modalities.image.motion import nudge
@@ -14,8 +19,20 @@ from xaudit.bench.randomness import Streams
 
 class Images:
     name = "image"
-    blank_fill = "zero"
+    key = ""
+    many = False
+    aligned = True
+    feature_names: Sequence[str] = ()
+    choices: Mapping[str, Sequence[str]] = {
+        "fill": ("zero", "blur", "mean"),
+        "baseline": ("zero", "blur", "mean"),
+        "unit": ("feature", "superpixel"),
+    }
+    blank_fill = baseline_fill = background_fill = "zero"
     start_fill = "blur"
+
+    def chunk(self, inputs: Tensor) -> int:
+        return chunk_size(inputs.device, prod(self.feature_shape(inputs)))
 
     def feature_shape(self, inputs: Tensor) -> tuple[int, ...]:
         return tuple(inputs.shape[2:])
@@ -23,15 +40,15 @@ class Images:
     def per_feature(self, values: Tensor) -> Tensor:
         return values.sum(1)
 
-    def filled(self, inputs: Tensor, fill: str) -> Tensor:
+    def fills(self, inputs: Tensor, fill: Any) -> Tensor:
         if fill == "blur":
-            return blur(inputs)
+            return blur(inputs)[:, None]
         if fill == "mean":
-            return inputs.mean((2, 3), keepdim=True).expand_as(inputs)
-        return torch.zeros_like(inputs)
+            return inputs.mean((2, 3), keepdim=True).expand_as(inputs)[:, None]
+        return torch.full_like(inputs[:1, None], 0 if fill == "zero" else fill)
 
     def blend(self, inputs: Tensor, filled: Tensor, presence: Tensor) -> Tensor:
-        return torch.lerp(filled, inputs, presence[:, None].float())
+        return torch.lerp(filled, inputs, presence.unsqueeze(-3).float())
 
     def random_masks(
         self, random: Streams, shape: tuple[int, ...], count: int, cells: int, keep: float
@@ -45,7 +62,7 @@ class Images:
     def segments(self, inputs: Tensor, count: int) -> Tensor:
         from skimage.segmentation import slic
 
-        pictures = self.display(inputs).cpu().numpy()
+        pictures = self.shown(inputs)
         # With SLIC's defaults, a textured image falls apart and is merged into a few segments.
         settings = {"compactness": 20, "sigma": 1, "start_label": 0}
         labels = np.stack([slic(picture, count, **settings) for picture in pictures])
@@ -64,16 +81,26 @@ class Images:
     def nudge(self, inputs: Tensor, random: Streams) -> Nudge:
         return nudge(inputs, random)
 
+    def jitter(self, inputs: Tensor, random: Streams, stream: str, radius: float) -> Tensor:
+        noise = 2 * random.uniform(stream, *inputs.shape[1:]) - 1
+        return inputs + radius * value_range(inputs) * noise
+
+    def distance(self, first: Tensor, second: Tensor) -> Tensor:
+        return (first - second).flatten(1).double().norm(dim=1)
+
+    def partner(self, example: Tensor) -> Tensor:
+        return example.flip(-1)
+
     def sketch(self, inputs: Tensor) -> Tensor:
         thumbnails = F.adaptive_avg_pool2d(inputs.mean(1, keepdim=True), 32)
         return standardised(thumbnails.flatten(1)).nan_to_num().float()
 
-    def display(self, inputs: Tensor) -> Tensor:
+    def shown(self, inputs: Tensor) -> np.ndarray:
         """B×H×W×3 in [0, 1]. Stretching each channel undoes any normalisation."""
         if inputs.shape[1] != 3:
             inputs = inputs.mean(1, keepdim=True).expand(-1, 3, -1, -1)
         low, high = inputs.amin((2, 3), keepdim=True), inputs.amax((2, 3), keepdim=True)
-        return ((inputs - low) / (high - low)).nan_to_num().permute(0, 2, 3, 1)
+        return ((inputs - low) / (high - low)).nan_to_num().permute(0, 2, 3, 1).cpu().numpy()
 
 
 def blur(images: Tensor) -> Tensor:

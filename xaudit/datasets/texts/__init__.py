@@ -1,0 +1,1 @@
+"""Texts: their reader, a synthetic set, and the datasets made of them."""

@@ -1,0 +1,1 @@
+"""Models of tables: those that the harness fits, and the user's own."""

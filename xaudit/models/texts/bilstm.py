@@ -1,0 +1,67 @@
+"""A bidirectional LSTM over words."""
+
+from collections.abc import Mapping
+from unicodedata import normalize
+
+import regex
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from xaudit.bench.modalities.text.lexicon import Lexicon
+from xaudit.bench.model.staged import Embedded
+from xaudit.models.texts.tokens import OnTokens
+
+ZERO, UNKNOWN, RESERVED = 0, 1, 2  # the first rows of the embedding
+
+
+def token(word: str) -> str:
+    return normalize("NFC", word).casefold().replace("’", "'")
+
+
+class BiLSTM(OnTokens):
+    """Each state's highest value over the words decides. Padding follows a text either way."""
+
+    def __init__(
+        self,
+        lexicon: Lexicon,
+        vocabulary: Mapping[str, int],
+        sizes: tuple[int, int, int, int],
+        zeroed: str | None,
+    ) -> None:
+        """`sizes` are of tokens, dimensions, states and outputs. `zeroed` words have no vector."""
+        super().__init__()
+        self.lexicon, self.vocabulary, self.zeroed = lexicon, vocabulary, zeroed
+        self.tokens, dimensions, states, outputs = sizes
+        self.embedding = nn.Embedding(RESERVED + len(vocabulary), dimensions, padding_idx=ZERO)
+        self.embedding.weight.data *= 0.1
+        self.ways = nn.ModuleList(nn.LSTM(dimensions, states, batch_first=True) for _ in range(2))
+        self.dropout, self.head = nn.Dropout(0.3), nn.Linear(2 * states, outputs)
+
+    def row_of(self, word: str) -> int:
+        if self.zeroed and regex.search(self.zeroed, word):
+            return ZERO
+        return self.vocabulary.get(token(word), UNKNOWN)
+
+    def embed(self, inputs: Tensor) -> Embedded:
+        words = F.pad(inputs[:, 1:], (0, int(inputs.shape[1] == 1)))
+        lengths = (words > 0).sum(1).clamp(max=self.tokens)
+        order = (words <= 0).byte().argsort(dim=1, stable=True)[:, : max(1, int(lengths.max()))]
+        words = words.gather(1, order)
+        rows = self.lexicon.each(
+            words, lambda number: self.row_of(self.lexicon.piece(number).word), int
+        )
+        rows = torch.from_numpy(rows).to(inputs.device).masked_fill(words <= 0, ZERO)
+        return Embedded(self.embedding(rows), order.masked_fill(words <= 0, -1), (lengths,))
+
+    def finish(self, points: Tensor, *extras: Tensor) -> Tensor:
+        (lengths,), (count, width) = extras, points.shape[:2]
+        places = torch.arange(width, device=points.device)
+        starts = width * torch.arange(count, device=points.device)[:, None]
+        backwards = (starts + (lengths[:, None] - 1 - places) % width).flatten()
+        padding = (places >= lengths[:, None])[..., None]
+        both = points, points.flatten(0, 1).index_select(0, backwards).view_as(points)
+        # cuDNN gives no gradient in eval mode, and a single layer has no dropout to turn on.
+        states = [way.train()(each)[0] for way, each in zip(self.ways, both, strict=True)]
+        highest = torch.cat([each.masked_fill(padding, -1).max(1).values for each in states], 1)
+        return self.head(self.dropout(highest * (lengths > 0)[:, None]))

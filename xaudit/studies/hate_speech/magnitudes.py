@@ -1,0 +1,71 @@
+"""Whether Hindi's attributions are ten times smaller, and whether missing vectors are the cause."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from xaudit.reports.claims import Claim, claims_markdown, claims_table
+from xaudit.reports.markdown import beside_published, markdown_table
+from xaudit.reports.statistics import bootstrap_interval
+from xaudit.studies.hate_speech.design import BEST, ZEROED
+from xaudit.studies.study import Report
+
+VECTORS = {BEST: "trained", ZEROED: "zero"}
+PUBLISHED = (
+    "The source's typical top values are 0.03 to 0.08 for English, 0.03 to 0.07 for Hinglish and "
+    "0.002 to 0.005 for Hindi."
+)
+
+
+def report_on(words: pd.DataFrame, report: Report) -> None:
+    own = words[words["model"].isin(VECTORS) & (words["test_set"] != "all")]
+    sizes = own.assign(
+        size=own["attribution"].abs().astype(float), vectors=own["model"].map(VECTORS)
+    )
+    peaks = sizes.groupby(["language", "sample", "vectors", "seed"])["size"].max()
+    peaks = peaks.groupby(level=[0, 1, 2]).mean().unstack("vectors")
+    logs = np.log10(peaks[(peaks > 0).all(axis=1)])
+    hindi, posts = logs.index.get_level_values("language") == "hindi", np.arange(len(logs))
+
+    def hindi_is_smaller(text: str, measure: str, values: pd.Series, by: float = 0) -> Claim:
+        others, its = np.where(hindi, np.nan, values - by), np.where(hindi, values, np.nan)
+        return Claim.greater(text, measure, others, its, posts)
+
+    tenfold = "log₁₀(others / Hindi) − 1"
+    claims = claims_table(
+        [
+            *(
+                replace(
+                    hindi_is_smaller(
+                        f"With {kind} vectors, Hindi's are about ten times smaller",
+                        tenfold,
+                        logs[kind],
+                        1,
+                    ),
+                    margin=np.log10(2),
+                )
+                for kind in ("zero", "trained")
+            ),
+            hindi_is_smaller(
+                "Zero vectors make Hindi's smaller",
+                "log₁₀(others / Hindi): zero − trained",
+                logs["zero"] - logs["trained"],
+            ),
+        ]
+    )
+    rows = []
+    for language, part in logs.groupby("language"):
+        ends = bootstrap_interval(part.to_numpy(), np.arange(len(part)), seed=0)
+        rows += [(language, *each) for each in zip(part, 10 ** part.mean(), *10**ends, strict=True)]
+    table = pd.DataFrame(rows, columns=["language", "vectors", "mean", "ci_low", "ci_high"])
+
+    report.tables |= {"magnitudes": table, "magnitude_claims": claims}
+    report.sections += [
+        "## The size of Hindi's attributions",
+        f"The model is {BEST}, with Devanagari words' vectors trained or frozen at zero. Each cell "
+        f"is the geometric mean, over posts, of a post's largest magnitude. {PUBLISHED} About ten "
+        "times means from 5 to 20.",
+        markdown_table(beside_published(table, ["vectors"], "language")),
+        claims_markdown(claims),
+    ]

@@ -1,0 +1,133 @@
+"""Discrete integrated gradients (Anderson, 2023): on formulas, on XGBoost and on a network."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from math import cos, exp, sin
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from xaudit import api
+from xaudit.bench.parameters import Count, Schema
+from xaudit.reports.markdown import markdown_table
+from xaudit.reports.plots.convergence import draw_convergence
+from xaudit.reports.statistics import bootstrap_interval
+from xaudit.studies.study import Report, Study
+
+
+class Size(Schema):
+    rows: Count = 300
+    steps: list[Count] = [1, 3, 10, 30, 100, 300, 1000]
+
+
+QUICK = {"rows": 30, "steps": [1, 10, 100]}
+NEEDS: list[str] = []
+METHODS = {"discrete": "discrete_integrated_gradients", "standard": "integrated_gradients"}
+START, END = [1.0, 2.0], [3.0, 4.0]
+
+
+def _wave(x: float, y: float, sign: int) -> float:
+    """An antiderivative along the path, where x and y move alike, of sin x·exp y's partials."""
+    return exp(y) * (sin(x) + sign * cos(x)) / 2
+
+
+# Each with its line integrals from START to END. The first is the source's, as is its answer.
+FORMULAS: dict[str, tuple[Callable[[Tensor, Tensor], Tensor], list[float]]] = {
+    "x² + x + xy": (lambda x, y: x**2 + x + x * y, [16, 4]),
+    "sin x · exp y": (
+        lambda x, y: x.sin() * y.exp(),
+        [_wave(*END, sign) - _wave(*START, sign) for sign in (1, -1)],  # type: ignore[call-arg]
+    ),
+}
+
+
+def reproduce(study: Study[Size]) -> Report:
+    formulas = pd.DataFrame([row for name in FORMULAS for row in _formula(name, study.size.steps)])
+    models = pd.concat([_fitted(study, model) for model in ("xgboost", "mlp")], ignore_index=True)
+    errors = formulas.rename(columns={"formula": "measure", "method": "of", "error": "mean"})
+    errors = errors.assign(
+        measure="error on " + errors["measure"], mean=errors["mean"].clip(lower=1e-8)
+    )
+    both = pd.concat([errors, models])
+    cells = [
+        f"{m:.2g} [{low:.2g}, {high:.2g}]"
+        for m, low, high in models[["mean", "ci_low", "ci_high"]].to_numpy()
+    ]
+    wide = models.assign(cell=cells).pivot_table(
+        "cell", "steps", ["measure", "of"], "first", sort=False
+    )
+    return Report(
+        "Discrete integrated gradients",
+        [
+            "## Formulas",
+            f"From {tuple(START)} to {tuple(END)}. Nothing here is sampled, so it has no interval.",
+            markdown_table(formulas.assign(error=formulas["error"].map("{:.1e}".format))),
+            "## Models",
+            "Both are fitted to `synthetic_table`, and each held-out row is explained against the "
+            "mean row, in logits. The gap is `completeness_gap`. The distance is from the standard "
+            "method at its most steps, as a share of that map's summed magnitudes. The source "
+            "publishes no figures for these.",
+            markdown_table(wide.set_axis(wide.columns.map(": ".join), axis=1).reset_index()),
+        ],
+        {"formulas": formulas, "models": models},
+        {"convergence": partial(draw_convergence, both, "steps", "log")},
+    )
+
+
+def _explainers(steps: list[int], **settings: Any) -> list[dict[str, Any]]:
+    return [
+        {"name": name, "label": k, "sweep": {"steps": steps}, **settings}
+        for k, name in METHODS.items()
+    ]
+
+
+def _formula(name: str, steps: list[int]) -> Iterator[dict[str, Any]]:
+    formula, exact = FORMULAS[name]
+    result = api.evaluate(
+        lambda rows: formula(*rows.T),
+        torch.tensor([END], dtype=torch.float64),
+        explainers=_explainers(steps, baseline=START),
+        metrics=["completeness_gap"],
+        outputs="value",
+    )
+    for label, ((x, y),) in result.attributions.items():
+        method, count = label.split(" steps=")
+        found = {
+            "x": float(x),
+            "y": float(y),
+            "exact_x": float(exact[0]),
+            "exact_y": float(exact[1]),
+        }
+        error = abs(x - exact[0]) + abs(y - exact[1])
+        yield {
+            "formula": name,
+            "method": method,
+            "steps": int(count),
+            **found,
+            "error": float(error),
+        }
+
+
+def _fitted(study: Study[Size], model: str) -> pd.DataFrame:
+    steps = study.size.steps
+    config = {
+        "datasets": [{"name": "synthetic_table", "limit": study.size.rows}],
+        "models": [model],
+        "explainers": _explainers(steps),
+        "metrics": ["completeness_gap"],
+    }
+    result = api.run(config, keep_maps=True, **study.options)
+    scores = result.scores.pivot(index="sample", columns="explainer", values="score")
+    finest, measured = result.attributions.get(f"standard steps={max(steps)}"), {}
+    for label, maps in result.attributions.items():
+        method, count = label.split(" steps=")
+        measured[f"gap on {model}", method, int(count)] = scores[label].to_numpy()
+        if finest is not None and maps is not finest:
+            distances = np.abs(maps - finest).sum(1) / np.abs(finest).sum(1)
+            measured[f"distance on {model}", method, int(count)] = distances
+    per_row = pd.DataFrame(measured).rename_axis(columns=["measure", "of", "steps"])
+    low, high = bootstrap_interval(per_row.to_numpy(), np.arange(len(per_row)), seed=0)
+    return pd.DataFrame({"mean": per_row.mean(), "ci_low": low, "ci_high": high}).reset_index()
