@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import torch
 from PIL import Image
+from scipy.special import comb
 from torch import nn
 
 import xaudit
@@ -165,3 +166,54 @@ def result_of(
     samples["group"] = samples["group"].astype("string")
     curves = table[:0].assign(curve=None)
     return Result(Run(manifest, table, samples, curves, pd.concat(varied), table[:0], table[:0]))
+
+
+def mixed_table(count=80, seed=0):
+    """Numbers with gaps, whole numbers, text and truth values, and labels that follow them."""
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "size": random.normal(10, 3, count).round(2),
+            "age": random.integers(20, 90, count),
+            "site": random.choice(["north", "south", "west"], count),
+            "smoker": random.random(count) < 0.4,
+            "dose": np.where(random.random(count) < 0.15, np.nan, random.random(count).round(2)),
+        }
+    )
+    return frame, (risk(frame) + random.normal(0, 0.5, count) > 0).astype(int)
+
+
+def risk(frame):
+    """A logit of `mixed_table`, with a step and a joint effect."""
+    south, size = frame["site"] == "south", frame["size"] - 10
+    logit = 0.4 * size + 1.5 * south - (frame["age"] > 55) + 0.2 * size * frame["smoker"]
+    return (logit + frame["dose"].fillna(0.5) - 0.5).to_numpy(float)
+
+
+TEXTS = [
+    "The soup was good, but the bread was bad.",
+    "खाना अच्छा था।सड़क ख़राब है",
+    "khana accha tha 👍 good good",
+    "a bad, bad day at the shop",
+    "good",
+    "",
+    "it's a dull road",
+    "nothing at all here",
+]
+WEIGHTS = {"good": 1.0, "bad": -1.5, "अच्छा": 0.8, "ख़राब": -0.6, "👍": 0.5, "dull": -0.3}
+
+
+def mood(texts):
+    """A logit that adds up its words."""
+    return np.array([sum(WEIGHTS.get(w.text, 0) for w in xaudit.words(t)) for t in texts]) + 2.0
+
+
+def shapley(value, count):
+    """Exact, from the worth of each boolean row of a 2^count×count table of coalitions."""
+    members = (np.arange(2**count)[:, None] >> np.arange(count) & 1).astype(bool)
+    worths, sizes, values = np.asarray(value(members)), members.sum(1), []
+    for player in range(count):
+        without = np.flatnonzero(~members[:, player])
+        weights = 1 / (count * comb(count - 1, sizes[without]))
+        values.append(weights @ (worths[without + 2**player] - worths[without]))
+    return np.array(values)

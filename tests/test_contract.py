@@ -21,6 +21,16 @@ def small(plugin):
     return {"name": plugin.name} | sizes
 
 
+NOT_FOR_IMAGES = {
+    *["discrete_integrated_gradients", "tree_shap", "model_reliance", "ice", "counterfactual"],
+    *["rules", "word_prior", "prediction_gap_important", "prediction_gap_unimportant"],
+}
+EVERY = [*EXPLAINERS, *METRICS, *DATASETS, *MODELS]
+# tests/test_contract_flat.py holds the same promises on tables and texts.
+ON_IMAGES = [plugin for plugin in EXPLAINERS if plugin.name not in NOT_FOR_IMAGES]
+SCORING_IMAGES = [plugin for plugin in METRICS if plugin.name not in NOT_FOR_IMAGES]
+
+
 def each(registry):
     return pytest.mark.parametrize("plugin", list(registry), ids=lambda plugin: plugin.name)
 
@@ -29,13 +39,13 @@ def masks_for(inputs):
     return torch.rand_like(inputs[:, 0]) < 0.4
 
 
-@each([*EXPLAINERS, *METRICS, *DATASETS, *MODELS])
+@each(EVERY)
 def test_it_describes_itself_and_its_citations_are_listed(plugin):
     assert plugin.summary.endswith(".")
     assert set(CITATION.findall(plugin.summary)) <= set(REFERENCES)
 
 
-@each(EXPLAINERS)
+@each(ON_IMAGES)
 @pytest.mark.parametrize("shape", [(3, 20, 26), (1, 17, 11)])
 def test_an_explainer_gives_a_finite_value_for_each_pixel(plugin, shape):
     inputs = images(2, *shape)
@@ -44,7 +54,7 @@ def test_an_explainer_gives_a_finite_value_for_each_pixel(plugin, shape):
     assert maps.isfinite().all()
 
 
-@each(EXPLAINERS)
+@each(ON_IMAGES)
 def test_a_map_is_the_same_in_any_batch_and_order(plugin):
     model, inputs = cnn(), images(4)
     masks, entry = masks_for(inputs), small(plugin)
@@ -53,7 +63,7 @@ def test_a_map_is_the_same_in_any_batch_and_order(plugin):
     torch.testing.assert_close(together, alone, atol=1e-4 * float(alone.abs().max()), rtol=0)
 
 
-@each(EXPLAINERS)
+@each(ON_IMAGES)
 def test_an_explainer_sees_the_model_only_if_it_says_so(plugin):
     inputs = images(2)
     options = {"masks": masks_for(inputs), "targets": 0}
@@ -61,7 +71,7 @@ def test_an_explainer_sees_the_model_only_if_it_says_so(plugin):
     assert torch.equal(first, second) != plugin.sees_model
 
 
-@each([metric for metric in METRICS if "similar" not in metric.reads])
+@each([metric for metric in SCORING_IMAGES if "similar" not in metric.reads])
 def test_a_score_is_in_bounds_and_the_same_alone_or_in_any_batch_or_grid(plugin):
     model, inputs, rise = cnn(), images(4), {"name": "rise", "masks": 30}
     masks = masks_for(inputs)
@@ -69,17 +79,21 @@ def test_a_score_is_in_bounds_and_the_same_alone_or_in_any_batch_or_grid(plugin)
         model,
         inputs,
         explainers=["saliency", rise],
-        metrics=[small(metric) for metric in METRICS],
+        metrics=[small(metric) for metric in SCORING_IMAGES],
         masks=masks,
+        truth=inputs,
         batch_size=4,
     ).scores.query("explainer == 'rise' and metric == @plugin.name")["score"]
-    alone = [scores_of(model, inputs[[i]], rise, small(plugin), masks=masks[[i]]) for i in range(4)]
+    alone = [
+        scores_of(model, inputs[[i]], rise, small(plugin), masks=masks[[i]], truth=inputs[[i]])
+        for i in range(4)
+    ]
     assert crowded.clip(*plugin.bounds).equals(crowded)
     assert crowded.notna().all()
     np.testing.assert_allclose(crowded, np.concatenate(alone), atol=1e-3, rtol=1e-3)
 
 
-@each(METRICS)
+@each(SCORING_IMAGES)
 @pytest.mark.parametrize(("change", "scale", "offset"), [("scale", 64, 0), ("offset", 1, 2)])
 def test_a_metric_ignores_what_it_declares_and_nothing_else(
     plugin, change, scale, offset, monkeypatch
@@ -95,14 +109,19 @@ def test_a_metric_ignores_what_it_declares_and_nothing_else(
     masks = masks_for(inputs)
     before, after = (
         scores_of(
-            model, inputs, {"name": "explain", "scale": a, "offset": b}, small(plugin), masks=masks
+            model,
+            inputs,
+            {"name": "explain", "scale": a, "offset": b},
+            small(plugin),
+            masks=masks,
+            truth=inputs,
         )
         for a, b in [(1, 0), (scale, offset)]
     )
     assert np.allclose(before, after, atol=1e-9, equal_nan=True) == (change in plugin.ignores)
 
 
-@each(METRICS)
+@each(SCORING_IMAGES)
 @pytest.mark.parametrize("fill", [1.0, 0.0, -1.0])
 def test_a_flat_map_gets_a_score_or_a_note(plugin, fill):
     inputs = images(2)
@@ -123,8 +142,8 @@ def whole_grid(model, inputs, masks):
     result = xaudit.evaluate(
         model,
         inputs,
-        explainers=[small(plugin) for plugin in EXPLAINERS],
-        metrics=[small(plugin) for plugin in METRICS],
+        explainers=[small(plugin) for plugin in ON_IMAGES],
+        metrics=[small(plugin) for plugin in SCORING_IMAGES],
         masks=masks,
     )
     assert not result.failures
@@ -175,7 +194,7 @@ def test_no_plugin_makes_a_tensor_without_naming_its_device(monkeypatch):
         with torch.device("meta" if cell.explainer.name not in wrap_captum else "cpu"):
             return score(case, cell)
 
-    wrap_captum = {"occlusion", "integrated_gradients", "saliency", "input_x_gradient"}
+    wrap_captum = {"saliency", "input_x_gradient"}
     model, inputs = cnn(), images(2)
     masks = masks_for(inputs)
     plain = whole_grid(model, inputs, masks)

@@ -1,6 +1,8 @@
 """Nothing is computed twice, and nothing is served stale."""
 
 import gc
+import sqlite3
+from contextlib import closing
 from types import SimpleNamespace
 
 import pandas as pd
@@ -188,3 +190,24 @@ def test_settings_in_objects_and_added_hooks_are_not_served_stale():
     second = scores()
     model[0].register_forward_hook(lambda module, given, output: 2 * output)
     assert len({first, second, scores()}) == 3
+
+
+def test_a_damaged_entry_is_computed_again(project):
+    first = xaudit.run(project.path)
+    with closing(sqlite3.connect(project.folder / "cache/results.sqlite")) as database, database:
+        database.execute("UPDATE blocks SET data = zeroblob(length(data))")
+    again = xaudit.run(project.path)
+    assert again.manifest.model_rows == first.manifest.model_rows
+    assert again.scores.equals(first.scores)
+    assert xaudit.run(project.path).manifest.model_rows == 0
+
+
+def test_a_table_is_stored_by_the_batch_and_found_again_by_the_row(tmp_path):
+    rows = torch.randn(3000, 4).numpy()
+    grid = {"explainers": ["occlusion"], "metrics": ["deletion"], "background": rows[:3]}
+    first = xaudit.evaluate(lambda x: 3 * x[:, 0], rows, model_id="m", **grid)
+    again = xaudit.evaluate(lambda x: 3 * x[:, 0], rows, model_id="m", batch_size=700, **grid)
+    with closing(sqlite3.connect(tmp_path / "cache/results.sqlite")) as database:
+        assert database.execute("SELECT count(*) FROM blocks").fetchone()[0] < 30
+    assert again.manifest.model_rows == 0
+    assert again.scores.equals(first.scores)

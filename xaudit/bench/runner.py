@@ -23,7 +23,9 @@ def work_through(
 ) -> Outcome:
     pairing, gallery = sheet.pairing, Gallery(sheet, keep_all_maps)
     views = Views(sheet)
-    reads = {kind for cell in sheet.cells for kind in cell.explainer.reads + cell.metric.reads}
+    reads = {
+        kind for c in sheet.cells if not c.skipped for kind in c.explainer.reads + c.metric.reads
+    }
     for rows, case in batches(pairing, sheet.questions, reads, console, batch_size):
         sheet.fill(rows, case)
         gallery.offer(rows, case)

@@ -15,8 +15,9 @@ from xaudit.bench.probes.responses import Output, fills, intact_response, respon
 from xaudit.bench.randomness import generator
 from xaudit.bench.registry import explainer
 
-# Each background row gets coalitions of its own, so their errors cancel and fewer are needed.
-SHARED_BY = 16
+# Each background row gets coalitions of its own, so their errors cancel. Beyond this many rows,
+# they share the coalitions of this many: on trees, as good as giving all rows the same ones.
+FULL_SETS = 10
 
 
 @explainer()
@@ -47,11 +48,12 @@ def _shapley(
 ) -> Tensor:
     """One design serves all, with the players shuffled anew for each sample and fill."""
     ways = fills(case, fill).shape[1]
-    budget = samples if 2**count <= samples + 2 else samples // min(ways, SHARED_BY)
-    design, projection = (each.to(groups.device) for each in _design(count, budget))
+    budget = samples if 2**count <= samples + 2 else samples * min(ways, FULL_SETS) // ways
+    design, projection = _design(count, budget)
     seats = case.random.uniform("seats", ways, count).argsort(dim=2, stable=True)
     # B×coalitions×ways×players, in the order that the fills are taken.
-    present = design[:, seats].transpose(0, 1).flatten(0, 2)
+    present = torch.from_numpy(design.take(seats.cpu().numpy(), 1)).to(seats.device)
+    present = present.transpose(0, 1).flatten(0, 2)
     variants = len(design) * ways
 
     def presence(rows: Tensor, numbers: Tensor) -> Tensor:
@@ -61,11 +63,15 @@ def _shapley(
     found = respond(case, variants, presence, fill, output, any_target=True, averaged=False)
     whole = intact_response(case, output)[:, None, None].expand(-1, 1, ways)
     worths = torch.cat([found.view(len(case), -1, ways), whole], 1)
-    return ((worths[:, 1:] - worths[:, :1]).mT @ projection.T).gather(2, seats).mean(1)
+    return (
+        ((worths[:, 1:] - worths[:, :1]).mT @ projection.to(seats.device).T)
+        .gather(2, seats)
+        .mean(1)
+    )
 
 
 @lru_cache(maxsize=64)
-def _design(count: int, budget: int) -> tuple[Tensor, Tensor]:
+def _design(count: int, budget: int) -> tuple[np.ndarray, Tensor]:
     """Coalitions after the empty one, and the matrix from their and the whole's gains to values."""
     members, weights = _coalitions(count, budget)
     weighted = members.T * weights
@@ -73,7 +79,7 @@ def _design(count: int, budget: int) -> tuple[Tensor, Tensor]:
     system = np.block([[weighted @ members, np.ones((count, 1))], [np.ones((1, count)), 0]])
     sides = np.block([[weighted, np.zeros((count, 1))], [np.zeros((1, len(members))), 1]])
     design = np.vstack([np.zeros(count, bool), members])
-    return torch.from_numpy(design), torch.from_numpy(np.linalg.solve(system, sides)[:count])
+    return design, torch.from_numpy(np.linalg.solve(system, sides)[:count])
 
 
 def _coalitions(count: int, budget: int) -> tuple[np.ndarray, np.ndarray]:
@@ -88,13 +94,13 @@ def _coalitions(count: int, budget: int) -> tuple[np.ndarray, np.ndarray]:
         if sizes[0] > 1 and pairs > left * masses[0] / masses.sum() * (1 + 1e-9):
             break
         listed = list(combinations(range(count), sizes[0]))[:pairs]
-        chosen += [np.isin(range(count), members) for members in listed]
+        chosen += list(np.eye(count, dtype=bool)[np.array(listed)].any(1))
         weights += [masses[0] / pairs] * pairs
         sizes, masses, left = sizes[1:], masses[1:], left - pairs
     if len(sizes):
         left, random = max(left, count), generator("coalitions", count, budget)
         drawn = sizes[(masses.cumsum() / masses.sum()).searchsorted((np.arange(left) + 0.5) / left)]
-        chosen += [random.permutation(count) < size for size in drawn]
+        chosen += list(random.random((left, count)).argsort(1) < drawn[:, None])
         weights += [masses.sum() / left] * left
     members = np.array(chosen, bool).reshape(-1, count)
     return np.vstack([members, ~members]), np.tile(weights, 2)

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from xaudit.bench.case import Case
+from xaudit.bench.maths import as_float64
 from xaudit.bench.parameters import BLANK_FILL, Fill, Positive, Several
 from xaudit.bench.probes import ordering
 from xaudit.bench.probes.responses import respond
@@ -40,7 +41,7 @@ def lime(
     weights = (-0.5 * (cosine_distance / kernel_width) ** 2).exp()
     step = max(1, _VALUES_IN_A_FIT // (samples * most))
     parts = zip(present.split(step), responses.split(step), weights.split(step), strict=True)
-    fits = [weighted_ridge(design.double(), *rest, ridge) for design, *rest in parts]
+    fits = [weighted_ridge(as_float64(design), *rest, ridge) for design, *rest in parts]
     return torch.cat(fits).gather(1, groups)
 
 

@@ -20,6 +20,7 @@ from xaudit.bench.randomness import seeded_globals
 from xaudit.bench.registry import explainer
 
 _MOST_CATEGORIES = 12
+_MOST_POINTS = 500  # of a rule's range
 
 
 @dataclass(frozen=True)
@@ -47,11 +48,12 @@ Rule = tuple[Test, ...]
 
 
 def _rule_tables(case: Case, **settings: Any) -> dict[str, pd.DataFrame]:
-    """Coverage and fidelity are of the explained rows."""
+    """Coverage and fidelity are of all the explained rows."""
+    case = case.whole_run()
     table, predicted = tables(case), prediction(case)[:, 0]
     listed, ranges, sets = [], [], []
     for target in range(case.model.survey.head.classes):
-        rule_set, wanted = _rule_set(case.whole_run(), target, **settings), predicted == target
+        rule_set, wanted = _rule_set(case, target, **settings), predicted == target
         fires = _fires(rule_set, case.inputs)
         covered = fires.any(1)
         sets.append((target, len(rule_set), _share(covered[wanted]), _share(covered == wanted)))
@@ -59,9 +61,9 @@ def _rule_tables(case: Case, **settings: Any) -> dict[str, pd.DataFrame]:
             text, hit = " and ".join(test.text(table) for test in rule), fires[:, number]
             listed.append((target, number, text, int(hit.sum()), _share(hit), _share(wanted[hit])))
             for feature in dict.fromkeys(test.feature for test in rule):
-                scaled = (case.inputs[hit, feature].cpu() - table.low[feature]) / table.span[
-                    feature
-                ]
+                scaled = (
+                    case.inputs[hit, feature][:_MOST_POINTS].cpu() - table.low[feature]
+                ) / table.span[feature]
                 name = table.feature_names[feature]
                 ranges += [(target, number, name, share) for share in scaled.tolist()]
     return {

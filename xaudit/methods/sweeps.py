@@ -82,4 +82,5 @@ def _described(case: Case, features: Tensor, values: Tensor) -> pd.DataFrame:
         if feature.categories is not None:
             own = table["value"][table["feature"] == at].dropna()
             table.loc[own.index, "category"] = own.map({v: feature.text(v) for v in own.unique()})
+    table["category"] = table["category"].astype("string")
     return table.assign(feature=np.array(case.modality.feature_names)[features.numpy()])

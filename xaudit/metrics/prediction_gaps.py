@@ -9,6 +9,7 @@ from torch import Tensor
 
 from xaudit.bench import needs
 from xaudit.bench.case import Case, Explanation, probe
+from xaudit.bench.maths import either
 from xaudit.bench.parameters import Count, Positive, Schema, Share
 from xaudit.bench.probes.ordering import by_magnitude
 from xaudit.bench.probes.responses import fills, intact_response, response
@@ -58,7 +59,7 @@ def _gap(
 ) -> Tensor:
     places, count = by_magnitude(case, explanation.values, top)
     chosen = ((places < count) == important)[:, None]
-    inputs = torch.where(chosen, _shaken(case, neighbors, deviation), case.inputs[:, None])
+    inputs = either(chosen, _shaken(case, neighbors, deviation), case.inputs[:, None])
     targets = case.targets.repeat_interleave(neighbors)[:, None]
     after = response(case, inputs.flatten(0, 1), targets, "probability").view(len(case), -1)
     return (after - intact_response(case, "probability")[:, None]).abs().mean(1)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from xaudit.bench.maths import as_float64
 from xaudit.bench.modalities import RandomMasks
 from xaudit.bench.randomness import Streams
 
@@ -47,7 +48,7 @@ class _CoinMasks:
     kept: Tensor  # B×count×F
 
     def build(self, samples: Tensor, variants: Tensor) -> Tensor:
-        return self.kept[samples, variants]
+        return self.kept.flatten(0, 1).index_select(0, samples * self.kept.shape[1] + variants)
 
     def weighted_sum(self, weights: Tensor) -> Tensor:
-        return (weights[:, None] @ self.kept.double())[:, 0]
+        return (weights[:, None] @ as_float64(self.kept))[:, 0]

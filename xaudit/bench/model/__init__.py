@@ -43,6 +43,8 @@ class Model:
 
     def all_logits(self, inputs: Tensor) -> Tensor:
         """The same for any number of rows."""
+        if len(inputs) <= self.chunk:
+            return self.logits(inputs)
         return torch.cat([self.logits(chunk) for chunk in inputs.split(self.chunk)])
 
     @torch.no_grad()

@@ -54,6 +54,11 @@ class Head(BaseModel):
             return logits.double()
         return logits.double().sigmoid() if self._independent else logits.double().softmax(1)
 
+    def probabilities_of(self, logits: Tensor, classes: Tensor) -> Tensor:
+        if self._independent:
+            return self.probabilities(logits.gather(1, classes))
+        return self.probabilities(logits).gather(1, classes)
+
     @property
     def _independent(self) -> bool:
         return self.binary or self.outputs == "multilabel"

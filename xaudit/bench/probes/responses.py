@@ -1,6 +1,7 @@
 """The model's response when features are removed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import product
 from typing import Any, Literal
 
 import numpy as np
@@ -80,34 +81,54 @@ def respond(
         averaged: where there are several fills, such as background rows, whether each variant
             is the mean over all of them. If not, the variants take them in turn.
     """
-    if isinstance(variants, int):
-        variants = case.inputs.new_ones(len(case), variants, dtype=torch.bool)
-    responses = torch.full_like(variants, torch.nan, dtype=torch.float64)
-    everyone = torch.arange(len(case), device=variants.device)[:, None]
-    twins = _twins(case) if any_target else everyone
-    filled, wanted = fills(case, fill), (variants & (twins[:, :1] == everyone)).nonzero()
+    everyone, filled = torch.arange(len(case), device=case.inputs.device), fills(case, fill)
+    twins = _twins(case) if any_target else everyone[:, None]
+    count = variants if isinstance(variants, int) else variants.shape[1]
+    responses = everyone.new_full((len(case), count), torch.nan, dtype=torch.float64)
     each = filled.shape[1] if averaged else 1
-    for part in wanted.split(max(1, case.model.chunk // each)) if len(wanted) else ():
-        samples, numbers = part.T.contiguous()
-        if filled.shape[1] > each:
-            blank = pick(filled, samples, numbers)[:, None]
+    most = max(1, case.model.chunk // each)
+    for samples, numbers in _blocks(case, variants, twins[:, 0] == everyone, most):
+        blank = filled if len(filled) == 1 else filled.index_select(0, samples[:, 0])
+        if filled.shape[1] > each:  # such fills are shared
+            blank = blank[0].index_select(0, numbers.flatten() % filled.shape[1])
+            blank = blank.unflatten(0, (*numbers.shape, 1))
         else:
-            blank = filled if len(filled) == 1 else filled.index_select(0, samples)
-        own, stays = case.inputs.index_select(0, samples), presence(samples, numbers)
-        inputs = case.modality.blend(own[:, None], blank, stays[:, None]).flatten(0, 1)
-        rows = twins[samples]
-        values = response(case, inputs, case.targets[rows].repeat_interleave(each, 0), output)
-        responses[rows, numbers[:, None]] = values.view(len(part), each, -1).mean(1)
-    _defined(responses[variants])
+            blank = blank[:, None]
+        shape = len(samples), numbers.shape[1]
+        stays = presence(samples.expand(shape).flatten(), numbers.expand(shape).flatten())
+        own, rows = case.inputs.index_select(0, samples[:, 0]), twins[samples[:, 0]]
+        inputs = case.modality.blend(own[:, None, None], blank, stays.unflatten(0, (*shape, 1)))
+        targets = case.targets[rows][:, None].expand(-1, shape[1] * each, -1).flatten(0, 1)
+        values = _defined(response(case, inputs.flatten(0, 2), targets, output))
+        values = values.view(*shape, each, -1)
+        responses[rows[:, None], numbers[..., None]] = (
+            values.mean(2) if each > 1 else values[:, :, 0]
+        )
     return responses
+
+
+def _blocks(
+    case: Case, variants: int | Tensor, chosen: Tensor, most: int
+) -> Iterator[tuple[Tensor, Tensor]]:
+    """Sample and variant numbers for each call: n×1, and n×1 or 1×V, which broadcast."""
+    if isinstance(variants, int):
+        if case.modality.many:  # on small rows, gathering each one would cost more than the model
+            numbers = torch.arange(variants, device=chosen.device)[None]
+            samples = chosen.nonzero().split(max(1, most // variants))
+            yield from product(samples, numbers.split(most, 1))
+            return
+        variants = chosen.new_ones(len(case), variants)
+    if len(wanted := (variants & chosen[:, None]).nonzero()):
+        yield from (part.split(1, 1) for part in wanted.split(most))  # type: ignore[misc]
 
 
 @torch.no_grad()
 def response(case: Case, inputs: Tensor, targets: Tensor, output: Output) -> Tensor:
     """n×T, for T targets of each input."""
     logits = case.model.all_logits(inputs)
-    values = case.model.probabilities(logits) if output == "probability" else logits.double()
-    return values.gather(1, targets)
+    if output == "probability":
+        return case.model.survey.head.probabilities_of(logits, targets)
+    return logits.gather(1, targets).double()
 
 
 def _defined(responses: Tensor) -> Tensor:

@@ -1,6 +1,5 @@
 """From cells of text to numbers and categories, in whichever way the file writes them."""
 
-import re
 from collections.abc import Collection, Hashable
 from typing import Literal
 from unicodedata import normalize
@@ -15,7 +14,7 @@ Decimal = Literal[".", ","]
 MISSING = {"", "na", "n/a", "n.a.", "#n/a", "nan", "null", "<na>", "?", "-", "--", "–", "—", "."}
 _NO_NUMBER = {"none", "missing", "unknown", "nil"}  # in a column of text, these are categories
 _THOUSANDS: dict[Decimal, str] = {".": "[, '’]", ",": "[. '’]"}
-_SUMMARY = re.compile(r"#.*|(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
+_SUMMARY = r"(?:grand )?(?:totals?|sum|mean|average):?"
 _MOSTLY, _FEW = 0.75, 5
 
 
@@ -58,11 +57,10 @@ def without_footers(cells: pd.DataFrame) -> pd.DataFrame:
     """Drop comment lines, and the notes and totals under a table."""
     if cells.shape[1] < 2 or not types.is_string_dtype(first := cells.iloc[:, 0]):
         return cells
-    alone = (cells.iloc[:, 1:] == "").all(axis=1)
-    last = (alone | first.str.fullmatch(_SUMMARY.pattern, case=False))[::-1].cummin()[::-1]
-    # Ids such as "#12" may run to the end, but they are never under other kinds of cell.
-    hashes = first.str.startswith("#")
-    return cells[~((last & ~(hashes & ~alone)) | (alone & hashes)).fillna(False).astype(bool)]
+    alone = (cells.iloc[:, 1:] == "").all(axis=1).fillna(False).to_numpy(bool)
+    totals = first.str.fullmatch(_SUMMARY, case=False).fillna(False).to_numpy(bool)
+    trailing = np.logical_and.accumulate((alone | totals)[::-1])[::-1]
+    return cells[~(trailing | (alone & first.str.startswith("#").fillna(False).to_numpy(bool)))]
 
 
 def label_texts(column: pd.Series) -> pd.Series:

@@ -96,6 +96,7 @@ def _separator(text: str, landmarks: set[str]) -> str:
             )
             rows += islice(filter(any, reader), _ROWS_TO_JUDGE)
         named = [at for at, row in enumerate(rows) if landmarks & set(map(plain_name, row))]
+        named = [at for at in named if len(rows[at]) > 1] or named  # a title may name one too
         rows = rows[named[0] :] if named else rows
         width, count = (Counter(map(len, rows)).most_common(1) or [(0, 0)])[0]
         width = len(rows[0]) if named else width

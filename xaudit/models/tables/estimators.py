@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor
 
@@ -29,7 +30,7 @@ def scorer(model: Any, margins: bool = False) -> tuple[Predict, Outputs]:
         options = {"iteration_range": rounds, "predict_type": "margin" if is_logit else "value"}
         options["missing"] = getattr(model, "missing", np.nan)
         return lambda rows: booster.inplace_predict(
-            rows, **options
+            _for_booster(booster, rows), **options
         ), "logits" if is_logit else "value"
     if not hasattr(model, "classes_"):
         return model.predict, "value"
@@ -54,7 +55,7 @@ def tree_shap(model: Any) -> Callable[[Any], Tensor] | None:
     missing = getattr(model, "missing", np.nan)
 
     def contributions(rows: Any) -> Tensor:
-        matrix = DMatrix(rows, missing=missing, enable_categorical=True)
+        matrix = DMatrix(_for_booster(booster, rows), missing=missing, enable_categorical=True)
         options = {"iteration_range": rounds, "strict_shape": True, "validate_features": False}
         return torch.from_numpy(booster.predict(matrix, pred_contribs=True, **options)[..., :-1])
 
@@ -87,6 +88,8 @@ def encoded_columns(model: Any) -> list[Hashable]:
     model = getattr(model, "best_estimator_", model)
     first = getattr(model, "steps", [("only", model)])[0][1]
     names = column_names(model) or list(range(getattr(model, "n_features_in_", 0)))
+    if is_xgboost(first):
+        return _booster_categories(_booster(first)[0])
     if hasattr(first, "categories_"):
         return names
     found: list[Hashable] = []
@@ -107,6 +110,18 @@ def _booster(model: Any) -> tuple[Any, tuple[int, int]]:
     if not hasattr(model, "get_booster"):
         return model, (0, 0)
     return model.get_booster(), (0, getattr(model, "best_iteration", -1) + 1)
+
+
+def _booster_categories(booster: Any) -> list[Hashable]:
+    kinds = zip(booster.feature_names or (), booster.feature_types or (), strict=False)
+    return [name for name, kind in kinds if kind == "c"]
+
+
+def _for_booster(booster: Any, rows: Any) -> Any:
+    """A booster matches categories to its own by their names, once they are typed as such."""
+    if isinstance(rows, pd.DataFrame) and (names := _booster_categories(booster)):
+        return rows.astype(dict.fromkeys(names, "category"))
+    return rows
 
 
 def _objective(booster: Any) -> str:

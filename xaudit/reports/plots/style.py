@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from itertools import cycle
 from math import ceil
 from pathlib import Path
@@ -42,7 +42,8 @@ _PALETTES = {
 }
 
 
-def house_style() -> AbstractContextManager[Any]:
+@contextmanager
+def house_style() -> Iterator[None]:
     own = {
         "font.family": USUAL,
         "grid.color": "0.92",
@@ -53,7 +54,11 @@ def house_style() -> AbstractContextManager[Any]:
         "savefig.dpi": 200,
         "text.parse_math": False,  # users' labels may hold dollar signs
     }
-    return mpl.rc_context(sns.axes_style("whitegrid") | sns.plotting_context("paper") | own)
+    settings = sns.axes_style("whitegrid") | sns.plotting_context("paper") | own
+    with mpl.rc_context(settings), warnings.catch_warnings():
+        # `save` finds fonts, and says once which to install.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
 
 
 def save(figure: Figure, path: Path) -> None:
@@ -62,8 +67,7 @@ def save(figure: Figure, path: Path) -> None:
     families = families_for(text.get_text() for text in texts)
     for text in texts if len(families) > 1 else ():
         text.set_family(families)
-    with warnings.catch_warnings(), mpl.rc_context({"font.family": families}):
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+    with mpl.rc_context({"font.family": families}):
         figure.savefig(path, pil_kwargs={"compress_level": 3})
 
 
@@ -126,5 +130,5 @@ def error_bars(cells: Any) -> np.ndarray:
 
 def wrapped(text: str, width: int) -> str:
     """Break long names after a space, underscore or hyphen where there is one."""
-    lines = re.findall(rf".{{1,{width}}}(?:[ _-]|$)|.{{{width}}}", text)
+    lines = re.findall(rf".{{1,{width}}}(?:[ _]|(?<! )-|$)|.{{{width}}}", text)
     return "\n".join(line.strip() for line in lines)

@@ -36,7 +36,7 @@ def draw_word_lists(lists: Mapping[str, pd.DataFrame]) -> Figure:
             color="0.2",
             lw=0.7,
         )
-        ax.set_yticks(range(len(top)), top["word"].str[:24] + top["n_texts"].map(" ({})".format))
+        ax.set_yticks(range(len(top)), list(map("{:.24} ({})".format, top["word"], top["n_texts"])))
         ax.set(title=title, ylim=(TOP - 0.4, -0.6))
     figure.supxlabel(
         "Mean attribution with its 95% interval; in brackets, the texts that have the word.",

@@ -44,6 +44,8 @@ def report_on(predictions: pd.DataFrame, report: Report) -> None:
 
 def order_share(scores: np.ndarray) -> list[float]:
     """Of orders×seeds scores, the share of the variance that is the orders', and its interval."""
+    if not np.ptp(scores):
+        return [np.nan] * 3
     orders, seeds = scores.shape
     ratio = seeds * scores.mean(1).var(ddof=1) / max(scores.var(1, ddof=1).mean(), 1e-30)
     ends = stats.f.ppf([1 - ALPHA / 2, ALPHA / 2], orders - 1, orders * (seeds - 1))

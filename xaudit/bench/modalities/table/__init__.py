@@ -13,6 +13,7 @@ from torch import Tensor
 from xaudit.bench.errors import InputError, Undefined, blaming, unknown
 from xaudit.bench.hashing import digest
 from xaudit.bench.keys import in_content_order
+from xaudit.bench.maths import either
 from xaudit.bench.modalities import Nudge
 from xaudit.bench.modalities.separate import SeparateFeatures
 from xaudit.bench.modalities.table.columns import Columns
@@ -69,13 +70,15 @@ class Tables(SeparateFeatures):
 
     def blend(self, inputs: Tensor, filled: Tensor, presence: Tensor) -> Tensor:
         if presence.dtype == torch.bool:
-            return torch.where(presence, inputs, filled)
+            return either(presence, inputs, filled)
         # Categories and missing values cannot move by degrees. Each jumps at a time of its own.
         count = inputs.shape[-1]
         times = (torch.arange(count, device=inputs.device) + count / 2 + 0.25) / (2 * count)
         between = torch.lerp(filled, inputs, presence.double())
-        jumps = self.categorical.to(inputs.device) | between.isnan()
-        return torch.where(jumps, torch.where(presence > times, inputs, filled), between)
+        jumps = self.categorical.to(inputs.device) | inputs.isnan() | filled.isnan()
+        if not jumps.any():
+            return between
+        return torch.where(jumps, either(presence > times, inputs, filled), between)
 
     def smooth_noise(self, random: Streams, shape: tuple[int, ...], cells: int) -> Tensor:
         return random.uniform("smooth noise", *shape)  # columns have no neighbours

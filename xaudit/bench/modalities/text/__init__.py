@@ -12,6 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from xaudit.bench.errors import Undefined
 from xaudit.bench.hashing import digest
+from xaudit.bench.maths import either
 from xaudit.bench.modalities import Nudge
 from xaudit.bench.modalities.separate import SeparateFeatures
 from xaudit.bench.modalities.text.lexicon import Lexicon, Piece
@@ -52,7 +53,7 @@ class Texts(SeparateFeatures):
         return torch.cat([inputs[:, :1], -inputs[:, 1:]], 1)[:, None]
 
     def blend(self, inputs: Tensor, filled: Tensor, presence: Tensor) -> Tensor:
-        return torch.where(F.pad(presence.bool(), (1, 0), value=True), inputs, filled)
+        return either(F.pad(presence.bool(), (1, 0), value=True), inputs, filled)
 
     def smooth_noise(self, random: Streams, shape: tuple[int, ...], cells: int) -> Tensor:
         coarse = random.uniform("smooth noise", 1, min(cells, *shape))
