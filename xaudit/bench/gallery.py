@@ -39,7 +39,7 @@ class Gallery:
         if not len(shown) and not self._keep_all_maps:
             return
         maps = dict(self._sheet.maps(case))
-        for at in shown:
+        for at in shown.tolist():
             self._kept[rows[at]] = list(_arrays(case, maps, at))
         count = len(self._sheet.questions)
         for label, values in maps.items() if self._keep_all_maps else ():

@@ -34,8 +34,8 @@ def scrambled(words: np.ndarray) -> np.ndarray:
 
 
 def _row_keys(rows: Tensor) -> Keys:
-    flat = np.ascontiguousarray(rows.detach().cpu()).ravel().view(np.uint8)
-    flat = flat.reshape(len(rows), flat.size // len(rows))
+    data = np.ascontiguousarray(rows.detach().cpu()).ravel().view(np.uint8)
+    flat = data.reshape(len(rows), data.size // len(rows))
     if flat.shape[1] > _MOST_BYTES_TO_MIX:
         return from_digests(digest_rows(rows))
     words = np.pad(flat, [(0, 0), (0, -flat.shape[1] % 8)]).view("<u8")

@@ -116,7 +116,7 @@ def _texts(inputs: Any) -> list[str] | None:
 def _frame(inputs: Any) -> pd.DataFrame | None:
     if isinstance(inputs, pd.DataFrame):
         return inputs.reset_index(drop=True)
-    if np.ndim(next(iter(inputs), None)) != 1:
+    if np.ndim(next(iter(inputs), 0)) != 1:
         return None
     rows = inputs
     if isinstance(inputs, Tensor):

@@ -18,6 +18,7 @@ from xaudit.bench.registry import explainer
 # Each background row gets coalitions of its own, so their errors cancel. Beyond this many rows,
 # they share the coalitions of this many: on trees, as good as giving all rows the same ones.
 FULL_SETS = 10
+_FEWEST_FOR_A_PLAYER = 12
 
 
 @explainer()
@@ -48,7 +49,8 @@ def _shapley(
 ) -> Tensor:
     """One design serves all, with the players shuffled anew for each sample and fill."""
     ways = fills(case, fill).shape[1]
-    budget = samples if 2**count <= samples + 2 else samples * min(ways, FULL_SETS) // ways
+    share = max(samples * FULL_SETS // ways, _FEWEST_FOR_A_PLAYER * count)
+    budget = samples if 2**count <= samples + 2 else min(samples, share)
     design, projection = _design(count, budget)
     seats = case.random.uniform("seats", ways, count).argsort(dim=2, stable=True)
     # B×coalitions×ways×players, in the order that the fills are taken.

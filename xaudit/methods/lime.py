@@ -41,7 +41,7 @@ def lime(
     weights = (-0.5 * (cosine_distance / kernel_width) ** 2).exp()
     step = max(1, _VALUES_IN_A_FIT // (samples * most))
     parts = zip(present.split(step), responses.split(step), weights.split(step), strict=True)
-    fits = [weighted_ridge(as_float64(design), *rest, ridge) for design, *rest in parts]
+    fits = [weighted_ridge(as_float64(design), y, w, ridge) for design, y, w in parts]
     return torch.cat(fits).gather(1, groups)
 
 

@@ -15,6 +15,7 @@ from xaudit.bench.parameters import Count, Schema, Several
 from xaudit.bench.progress import progress
 from xaudit.bench.registry import DATASETS
 from xaudit.bench.sources import Dataset, Use, Workspace
+from xaudit.models.tables.encoder import Scaling
 from xaudit.models.tables.fitting import fit_pipeline, training_rows
 from xaudit.models.tables.recipes import Fitting
 from xaudit.models.training.folds import grouped_folds
@@ -34,7 +35,7 @@ class Size(Schema):
 
 QUICK = {"repeats": 1, "folds": 3, "inner_folds": 2, "rows": 12}
 NEEDS = ["data/aneurisk/Merged_Aneurysm.csv"]
-SCALINGS = {"raw": "none", "normalised": "minmax", "z-scored": "standard"}
+SCALINGS: dict[str, Scaling] = {"raw": "none", "normalised": "minmax", "z-scored": "standard"}
 PUBLISHED = {("xgboost", "z-scored"): 0.65, ("svm", "z-scored"): 0.64}
 
 
@@ -79,7 +80,6 @@ _SHOWN = ["model", "features", "accuracy", "majority", "beats_majority", "publis
 
 def _nested(study: Study[Size], data: Dataset, grids: dict[str, Any]) -> pd.DataFrame:
     size, (rows, labels, groups) = study.size, training_rows(data, list(data.labels), seed=0)
-    libraries = sklearn.__version__, xgboost.__version__
     settings = list(product(grids, SCALINGS))
     right = np.zeros((len(rows), len(settings)))
     splits = [
@@ -93,20 +93,9 @@ def _nested(study: Study[Size], data: Dataset, grids: dict[str, Any]) -> pd.Data
             for column, (model, features) in enumerate(settings):
                 how = Fitting(
                     search=grids[model], folds=size.inner_folds, scaling=SCALINGS[features]
-                )  # type: ignore[arg-type]
-                training = rows[inner], labels[inner], groups[inner]
-                fit = partial(fit_pipeline, model, how, data, training, seed)
-                key = (
-                    model,
-                    how,
-                    seed,
-                    libraries,
-                    rows[outer].tobytes(),
-                    *(part.tobytes() for part in training),
                 )
-                predicted = study.remembered(
-                    key, lambda fit=fit, outer=outer: fit().predict(rows[outer])
-                )  # type: ignore[misc]
+                training = rows[inner], labels[inner], groups[inner]
+                predicted = _predicted(study, model, how, data, training, rows[outer], seed)
                 right[outer, column] += (predicted == labels[outer]) / size.repeats
             advance(done)
     majority = labels == np.bincount(labels).argmax()
@@ -120,4 +109,20 @@ def _nested(study: Study[Size], data: Dataset, grids: dict[str, Any]) -> pd.Data
             Claim.positive("", "", each - majority, groups).verdict for each in right.T
         ],
         published=[PUBLISHED.get(each, np.nan) for each in settings],
+    )
+
+
+def _predicted(
+    study: Study[Size],
+    model: str,
+    how: Fitting,
+    data: Dataset,
+    training: tuple[np.ndarray, ...],
+    rows: np.ndarray,
+    seed: int,
+) -> np.ndarray:
+    contents = (part.tobytes() for part in (*training, rows))
+    key = model, how, seed, sklearn.__version__, xgboost.__version__, *contents
+    return study.remembered(
+        key, lambda: fit_pipeline(model, how, data, training, seed).predict(rows)
     )

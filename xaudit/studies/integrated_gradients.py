@@ -29,8 +29,9 @@ METHODS = {"discrete": "discrete_integrated_gradients", "standard": "integrated_
 START, END = [1.0, 2.0], [3.0, 4.0]
 
 
-def _wave(x: float, y: float, sign: int) -> float:
+def _wave(point: list[float], sign: int) -> float:
     """An antiderivative along the path, where x and y move alike, of sin x·exp y's partials."""
+    x, y = point
     return exp(y) * (sin(x) + sign * cos(x)) / 2
 
 
@@ -39,7 +40,7 @@ FORMULAS: dict[str, tuple[Callable[[Tensor, Tensor], Tensor], list[float]]] = {
     "x² + x + xy": (lambda x, y: x**2 + x + x * y, [16, 4]),
     "sin x · exp y": (
         lambda x, y: x.sin() * y.exp(),
-        [_wave(*END, sign) - _wave(*START, sign) for sign in (1, -1)],  # type: ignore[call-arg]
+        [_wave(END, sign) - _wave(START, sign) for sign in (1, -1)],
     ),
 }
 

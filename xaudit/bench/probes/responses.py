@@ -119,7 +119,7 @@ def _blocks(
             return
         variants = chosen.new_ones(len(case), variants)
     if len(wanted := (variants & chosen[:, None]).nonzero()):
-        yield from (part.split(1, 1) for part in wanted.split(most))  # type: ignore[misc]
+        yield from (part.split(1, 1) for part in wanted.split(most))
 
 
 @torch.no_grad()

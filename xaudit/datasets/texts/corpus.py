@@ -40,7 +40,7 @@ class Corpus:
         if fitting:
             keys = from_digests([digest(self.seed, text) for text in self.texts])
             training = ~held_out(self.samples, keys, self.holdout, stratify=not self.is_value)
-            population = [self.texts[row] for row in np.flatnonzero(training)]
+            population = [self.texts[row] for row in np.flatnonzero(training).tolist()]
         modality = Texts(self._lexicon, self.background or population, self.seed)
 
         def part(samples: pd.DataFrame, **more: Any) -> Dataset:

@@ -27,8 +27,8 @@ def scorer(model: Any, margins: bool = False) -> tuple[Predict, Outputs]:
     if is_xgboost(model):
         booster, rounds = _booster(model)
         is_logit = _objective(booster) in _LOGIT_OBJECTIVES
-        options = {"iteration_range": rounds, "predict_type": "margin" if is_logit else "value"}
-        options["missing"] = getattr(model, "missing", np.nan)
+        options = {"iteration_range": rounds, "missing": getattr(model, "missing", np.nan)}
+        options["predict_type"] = "margin" if is_logit else "value"
         return lambda rows: booster.inplace_predict(
             _for_booster(booster, rows), **options
         ), "logits" if is_logit else "value"

@@ -16,7 +16,7 @@ from torch import Tensor
 
 _VALUES_AT_ONCE = 2**19
 # For each column on a path: the bounds of its tests, whether NaN passes, and the share that does.
-Path = dict[int, tuple[float, float, bool, float]]
+Path = dict[int, tuple[Any, ...]]
 
 
 def scikit_tree_shap(model: Any) -> Callable[[Any], Tensor] | None:
@@ -24,7 +24,7 @@ def scikit_tree_shap(model: Any) -> Callable[[Any], Tensor] | None:
         return None
 
     @cache
-    def leaves_by_depth() -> list[tuple[Tensor, Tensor, Tensor]]:
+    def leaves_by_depth() -> list[tuple[Tensor, ...]]:
         groups = defaultdict(list)
         for tree, weights in trees:
             values = tree.value[:, 0] @ weights
@@ -34,7 +34,7 @@ def scikit_tree_shap(model: Any) -> Callable[[Any], Tensor] | None:
         return [
             tuple(torch.tensor(np.array(part)) for part in zip(*each, strict=True))
             for each in groups.values()
-        ]  # type: ignore[misc]
+        ]
 
     def contributions(rows: Any) -> Tensor:
         dense = rows.toarray() if hasattr(rows, "toarray") else rows

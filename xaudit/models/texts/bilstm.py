@@ -48,10 +48,10 @@ class BiLSTM(OnTokens):
         lengths = (words > 0).sum(1).clamp(max=self.tokens)
         order = (words <= 0).byte().argsort(dim=1, stable=True)[:, : max(1, int(lengths.max()))]
         words = words.gather(1, order)
-        rows = self.lexicon.each(
+        found = self.lexicon.each(
             words, lambda number: self.row_of(self.lexicon.piece(number).word), int
         )
-        rows = torch.from_numpy(rows).to(inputs.device).masked_fill(words <= 0, ZERO)
+        rows = torch.from_numpy(found).to(inputs.device).masked_fill(words <= 0, ZERO)
         return Embedded(self.embedding(rows), order.masked_fill(words <= 0, -1), (lengths,))
 
     def finish(self, points: Tensor, *extras: Tensor) -> Tensor:

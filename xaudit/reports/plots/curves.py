@@ -51,4 +51,5 @@ def _mean_curve(curves: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     """Curves over superpixels or words differ in length."""
     sums = [points.sum(0) for _, points in by_length(curves)]
     x = np.linspace(0, 1, max(map(len, sums)))
-    return x, sum(np.interp(x, np.linspace(0, 1, len(each)), each) for each in sums) / len(curves)
+    resampled = [np.interp(x, np.linspace(0, 1, len(each)), each) for each in sums]
+    return x, np.sum(resampled, 0) / len(curves)

@@ -66,7 +66,7 @@ def save(figure: Figure, path: Path) -> None:
     texts = figure.findobj(Text)
     families = families_for(text.get_text() for text in texts)
     for text in texts if len(families) > 1 else ():
-        text.set_family(families)
+        text.set_fontfamily(families)
     with mpl.rc_context({"font.family": families}):
         figure.savefig(path, pil_kwargs={"compress_level": 3})
 

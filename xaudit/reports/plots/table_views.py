@@ -1,6 +1,7 @@
 """The four views of a table's model: reliance, ICE lines, counterfactuals and rules."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -110,7 +111,7 @@ def draw_rules(analysis: Analysis) -> Figure | None:
         )
         parts = dict(list(own.groupby("feature", sort=False)["value"]))
         if parts:
-            boxes = {
+            boxes: dict[str, Any] = {
                 "boxprops": {"facecolor": colours[rule.of], "alpha": 0.6},
                 "medianprops": {"color": "black"},
             }

@@ -16,7 +16,7 @@ from xaudit.studies.study import Report
 
 
 def report_on(predictions: pd.DataFrame, report: Report) -> None:
-    tables, claims, majorities = [], [], []
+    tables, claims, majorities = [], list[Claim](), []
     for test_set, part in predictions.groupby("test_set", observed=True):
         calls = part.pivot(index="sample", columns=["model", "seed"], values="prediction") == HATE
         truth = part.groupby("sample")["label"].first().eq(HATE).to_numpy(bool)

@@ -21,7 +21,7 @@ SHARED_TOP, SHARED_BY = 10, 3
 def report_on(words: pd.DataFrame, report: Report) -> None:
     parts = words[words["model"] != ZEROED].groupby(LIST[1:], observed=True, sort=False)
     ranked = pd.concat(
-        {(by, *key): top_words(part, by) for by in ("mean", "bound") for key, part in parts},  # type: ignore[arg-type]
+        {(by, *key): top_words(part, by) for by in ("mean", "bound") for key, part in parts},
         names=[*LIST, "rank"],
     ).reset_index()
     ranked = ranked[ranked["score"] != 0].assign(rank=ranked["rank"] + 1)

@@ -98,7 +98,8 @@ def columns_of(frames: Sequence[pd.DataFrame], categorical: Categorical = ()) ->
     for name in (name for names in stated.values() for name in names if name not in first):
         raise InputError(f"categorical: {unknown('column', name, map(str, first))}")
     taken = {name for names in stated.values() for name in names}
-    groups = {**_one_hot_groups(first, everything, taken), **stated}
+    groups: dict[Any, Any] = _one_hot_groups(first, everything, taken)
+    groups.update(stated)
     leaders = {name: (str(key), tuple(names)) for key, names in groups.items() for name in names}
     features: dict[tuple[Hashable, ...], Feature] = {}
     for name, dtype in everything.dtypes.items():
