@@ -115,3 +115,11 @@ def test_the_real_rationales_land_on_their_words(real_data):
         for text, spans in zip(texts, expected["spans"].map(json.loads), strict=True)
     ]
     assert [each.given["masks"]["rationale"][0].bool().tolist() for each in batches] == marked
+
+
+def test_padding_and_footnotes_are_no_part_of_the_texts(tmp_path):
+    (tmp_path / "t.csv").write_text(
+        'id, text, mood\n1, "one, two", é\n2, three, e\u0301\nA note\n', "utf-8"
+    )
+    data, texts, _ = read(tmp_path / "t.csv", target="mood")
+    assert (texts, data.labels) == (["one, two", "three"], ["é"])

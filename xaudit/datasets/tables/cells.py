@@ -151,5 +151,8 @@ def _categories(column: pd.Series) -> pd.Series:
     if (lower := column.str.lower()).isin(["true", "false"]).all():
         return (lower == "true").astype(bool)
     if column.nunique() <= 100:  # beyond that it is free text or an identifier
+        # Accents may be composed or not. The first spelling stays, since a model may know it.
+        first: dict[str, str] = {}
+        column = column.map({v: first.setdefault(normalize("NFC", v), v) for v in column.unique()})
         refuse_near_twins(column)
     return column.astype(object)

@@ -73,8 +73,11 @@ def column_named(table: pd.DataFrame, name: str | int) -> str | int:
 
 
 def _rows(text: str, separator: str, prose: bool) -> list[list[str]]:
+    # A text keeps its first space, unless the whole first line is padded that way.
+    later_cells = text.lstrip().partition("\n")[0].split(separator)[1:]
+    padded = not prose or (bool(later_cells) and all(cell[:1] == " " for cell in later_cells))
     reader = csv.reader(
-        io.StringIO(text), delimiter=separator, skipinitialspace=not prose, strict=prose
+        io.StringIO(text), delimiter=separator, skipinitialspace=padded, strict=prose
     )
     try:
         return list(reader)

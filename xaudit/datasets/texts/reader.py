@@ -17,7 +17,7 @@ from xaudit.bench.modalities.text.words import words
 from xaudit.bench.parameters import Count, ExistingPath, Share
 from xaudit.bench.registry import dataset
 from xaudit.bench.sources import Dataset, Workspace
-from xaudit.datasets.tables.cells import label_texts, typed
+from xaudit.datasets.tables.cells import label_texts, typed, without_footers
 from xaudit.datasets.tables.files import column_named, read_table
 from xaudit.datasets.tables.sheet import looks_like_a_value, subgroups
 from xaudit.datasets.texts.corpus import Corpus
@@ -86,6 +86,8 @@ def read_texts(path: Path, text: str | int, header: bool | None) -> tuple[pd.Dat
     with blaming(path):
         if cells.empty:
             raise InputError("it has no rows under its header")
+        if column_named(cells, text) != cells.columns[0]:  # else a footnote is just like a text
+            cells = without_footers(cells)
         return cells, cells[column_named(cells, text)].astype("string").fillna("").tolist()
 
 
