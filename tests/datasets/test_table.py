@@ -165,3 +165,12 @@ def test_patients_and_copies_are_held_out_whole_whatever_the_order(tmp_path):
     assert contents(data).merge(contents(data.training)).empty
     assert len(data.samples) / 220 == pytest.approx(0.3, abs=0.02)
     assert "patient_id" not in data.modality.feature_names
+
+
+def test_categories_are_not_taken_for_gaps_totals_or_numbers(tmp_path):
+    rows = "good,1.1,-,+\naverage,1.10,2,-\npoor,01,?,+\naverage,1,4,-\n"
+    (tmp_path / "t.csv").write_text(f"quality,code,x,sick\n{rows}")
+    table = contents(read(tmp_path / "t.csv", categorical="code"))
+    assert table["label"].tolist() == list("+-+-")
+    assert table["code"].tolist() == ["1.1", "1.10", "01", "1"]
+    assert table["x"].isna().tolist() == [True, False] * 2

@@ -123,3 +123,19 @@ def test_padding_and_footnotes_are_no_part_of_the_texts(tmp_path):
     )
     data, texts, _ = read(tmp_path / "t.csv", target="mood")
     assert (texts, data.labels) == (["one, two", "three"], ["é"])
+
+
+def test_deleting_an_emoji_does_not_join_its_neighbours():
+    lexicon = Lexicon()
+    rows = lexicon.encode("nice😀 good😀film") * torch.tensor([[1, 1, -1, 1, -1, 1]])
+    assert lexicon.decode(rows) == ["nice good film"]
+
+
+def test_plain_lines_are_never_cut_at_a_comma_or_joined_by_quotes(tmp_path):
+    for name in "t.txt", "t.csv":
+        (tmp_path / name).write_text("hello, world\nfine day, sir\nok\n")
+    assert read(tmp_path / "t.txt", text=0)[1] == ["hello, world", "fine day, sir", "ok"]
+    with pytest.raises(xaudit.InputError, match="line 1 has more cells than others"):
+        read(tmp_path / "t.csv", text=0)
+    (tmp_path / "t.tsv").write_text('text\tmood\n"one\tup\ntwo"\tdown\n')
+    assert read(tmp_path / "t.tsv")[1] == ['"one', 'two"']

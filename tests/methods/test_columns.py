@@ -12,6 +12,9 @@ from xgboost import XGBClassifier
 
 import xaudit
 from tests.helpers import maps_of, mixed_table, risk, scores_of, shapley
+from xaudit.bench.modalities.table import Tables
+from xaudit.bench.modalities.table.columns import columns_of
+from xaudit.bench.randomness import identified
 from xaudit.datasets.tables.synthetic import COLOURS, true_terms
 
 WEIGHTS = np.array([3.0, -2, 1, 0.5, 0, 0])
@@ -238,7 +241,9 @@ def test_prediction_gaps_are_the_mean_size_of_the_noise(rows):
         gaps = scores_of(
             linear, rows, maps, {"name": f"prediction_gap_{name}", "top": 0.17}, **options
         )
-        assert gaps.mean() == pytest.approx(np.linalg.norm(deviations[moved]), rel=0.03)
+        assert gaps.mean() == pytest.approx(
+            np.linalg.norm(deviations[moved]), rel=0.05
+        )  # less at the edges
 
 
 def test_a_gap_between_groups_is_found_where_it_was_planted(rows):
@@ -252,3 +257,27 @@ def test_a_gap_between_groups_is_found_where_it_was_planted(rows):
     assert gaps.loc["biased", "gap"] == pytest.approx(scores[::2].mean() - scores[1::2].mean())
     assert gaps.loc["biased", "p_holm"] < 0.001
     assert gaps.loc["fair", "ci_low"] < 0 < gaps.loc["fair", "ci_high"]
+
+
+def test_a_nearby_row_always_differs_and_stays_in_range():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {"score": random.integers(1, 6, 50, np.uint8), "site": random.choice(list("abc"), 50)}
+    )
+    columns = columns_of([frame])
+    rows = torch.from_numpy(columns.encode(frame))
+    moved = (
+        Tables(columns, rows, rows, 0).nudge(rows, identified(0, rows, True, rows.device)[1]).inputs
+    )
+    assert ((moved != rows).sum(1) == 1).all()
+    assert (moved - rows)[:, 0].abs().max() == 1
+    assert set(moved[:, 0].tolist()) == {1, 2, 3, 4, 5}
+
+
+def test_the_partial_dependences_of_several_classes_add_up_to_one(rows):
+    model = LogisticRegression().fit(rows, rows[:, :3].argmax(1))
+    lines = run(model, rows, {"name": "ice", "points": 5}).views["ice"]
+    totals = (
+        lines.groupby(["feature", "value", "of"])["response"].mean().groupby(level=[0, 1]).sum()
+    )
+    np.testing.assert_allclose(totals, 1)

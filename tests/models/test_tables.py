@@ -8,6 +8,7 @@ import pytest
 import shap
 import torch
 import xgboost
+from scipy import sparse
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
@@ -244,3 +245,53 @@ def test_a_change_is_never_served_stale(change):
     after = xaudit.evaluate(model, rows, model_id="m", **options).attributions
     torch.testing.assert_close(after, xaudit.evaluate(model, rows, **options).attributions)
     assert any(not np.allclose(before[name], after[name]) for name in after)
+
+
+def test_a_new_threshold_is_never_served_stale():
+    rows, labels = numbers()
+    model = LogisticRegression().fit(rows, labels)
+    low, high = (
+        maps_of(model, rows, "counterfactual", threshold=t, model_id="m") for t in (0.5, 0.9)
+    )
+    assert not torch.equal(low, high)
+    assert torch.equal(high, maps_of(model, rows, "counterfactual", threshold=0.9))
+
+
+def test_labels_that_are_values_make_a_single_output_a_value():
+    rows, grid = numbers()[0], {"explainers": ["random"], "metrics": ["sparseness"]}
+    result = xaudit.evaluate(lambda x: 100 + x[:, 0], rows, labels=100 + rows[:, 0], **grid)
+    np.testing.assert_allclose(result.samples["probability"], 100 + rows[:, 0])
+    many = xaudit.evaluate("logistic", rows, labels=np.arange(120) % 24, task="classes", **grid)
+    assert len(many.manifest.pairings[0].classes) == 24
+
+
+def test_classes_that_are_numbers_go_by_their_names():
+    rows, labels = numbers()
+    model = LogisticRegression().fit(rows, labels + 1)
+    result = xaudit.evaluate(
+        model, rows, targets=labels + 1, explainers=["random"], metrics=["sparseness"]
+    )
+    assert (result.scores["target"] == labels).all()
+
+
+def test_a_pipeline_gets_its_own_kind_of_gap_and_objects_that_are_numbers():
+    frame = pd.DataFrame({"site": ["u", None, "w"] * 9, "size": np.arange(27) / 7}, dtype=object)
+    steps = make_column_transformer((OneHotEncoder(), ["site"]), remainder="passthrough")
+    model = make_pipeline(steps, LogisticRegression()).fit(frame, frame["site"].isna())
+    result = xaudit.evaluate(model, frame, explainers=["ice"], metrics=["sparseness"])
+    np.testing.assert_allclose(result.samples["probability"], model.predict_proba(frame).max(1))
+    assert result.views["ice"].query("feature == 'size'")["value"].nunique() == 100
+
+
+@pytest.mark.parametrize(
+    ("inputs", "message"),
+    [
+        (pd.DataFrame({"x": [[1], [2]]}), "a cell must be a number or a text"),
+        (sparse.eye_array(3).tocsr(), "made dense"),
+        (pd.DataFrame([[1, 2]], columns=pd.MultiIndex.from_arrays([["a"] * 2, [1, 2]])), "levels"),
+        (pd.DataFrame([[1, 2]], columns=["a", "a"]), "two columns are named a"),
+    ],
+)
+def test_a_table_that_cannot_be_read_is_named(inputs, message):
+    with pytest.raises(xaudit.InputError, match=message):
+        maps_of(lambda rows: rows, inputs, "random")

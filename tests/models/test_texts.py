@@ -122,7 +122,10 @@ def test_gradient_shap_agrees_with_shaps_at_the_embedding(tmp_path):
     texts = ["the bus was good", "a dull bad road", "we near this shop", "good good bad film"] * 9
     pd.DataFrame({"text": texts, "label": [1, 0, 0, 1] * 9}).to_csv(tmp_path / "t.csv")
     dataset = {"name": "text", "path": "t.csv", "target": "label"}
-    model = SMALL | {"train": dataset, "epochs": 20, "learning_rate": 0.02}
+    pd.DataFrame({"text": [f"{text}!" for text in texts], "label": [1, 0, 0, 1] * 9}).to_csv(
+        tmp_path / "u.csv"
+    )
+    model = SMALL | {"train": dataset | {"path": "u.csv"}, "epochs": 20, "learning_rate": 0.02}
     config = {"datasets": [dataset | {"limit": 4}], "models": [model], "explain": 1}
     config |= {
         "explainers": [{"name": "gradient_shap", "samples": 1800}],
@@ -257,3 +260,8 @@ def test_devanagari_is_shaped():
         return TextPath((0, 0), text, prop=FontProperties(families)).get_extents().width
 
     assert width("क्ष") < 0.7 * width("कष")  # two consonants join into one letter
+
+
+def test_an_explained_text_is_never_trained_on(tmp_path):
+    data, _ = bilstm(tmp_path, train={"name": "synthetic_text", "count": 130})
+    assert "90 training texts are also explained" in data.notes[0]

@@ -21,6 +21,7 @@ from xaudit.bench.registry import EXPLAINERS, METRICS, MODELS, Entry
 from xaudit.bench.sources import Outputs, Workspace
 from xaudit.bench.store import cache_folder, open_store
 from xaudit.datasets.in_memory import InMemory
+from xaudit.datasets.tables.sheet import Task
 from xaudit.methods.ready_made import ready_made
 from xaudit.models.live import device_of, live_model
 from xaudit.reports.result import Result
@@ -42,6 +43,7 @@ def evaluate(
     truth: Any = None,
     background: Any = None,
     categorical: Categorical = (),
+    task: Task | None = None,
     classes: Sequence[str] | None = None,
     outputs: Outputs | None = None,
     threshold: float | None = None,
@@ -72,6 +74,7 @@ def evaluate(
         truth: true attributions, for the audit's `validity` and the agreement metrics.
         background: rows or texts that say what is usual; by default the inputs.
         categorical: a table's columns of codes, or for each feature its one-hot columns.
+        task: whether `labels` are "classes" or a "value", where that cannot be seen.
         classes: the names of the model's classes, in order.
         outputs: what the model returns, where that cannot be seen.
         threshold: the probability from which class 1 of two is predicted.
@@ -102,14 +105,13 @@ def evaluate(
         columns=columns,
         background=background,
         categorical=categorical,
+        task=task,
         seed=seed,
     ).dataset(inputs)
     chosen_device = choose_device(device or device_of(model, inputs))
     if isinstance(model, str | dict):
         if outputs or classes or threshold:
-            raise InputError(
-                "with an entry as the model, give outputs, classes and threshold in it"
-            )
+            raise InputError("outputs, classes and threshold are for your own model; see `task`")
         workspace = Workspace(
             seed, cache_folder() if model_id else None, Path(), str(chosen_device)
         )

@@ -98,6 +98,11 @@ class Classes:
         return np.array([self._number(target) for target in distinct.tolist()])[inverse]
 
     def _number(self, target: float | str) -> int:
+        # Where the classes are called 1 and 2, a 1 can only be meant as that name.
+        own_numbers = all(re.fullmatch(r"-?\d+", name) for name in self.names)
+        if own_numbers and set(self.names) != set(map(str, range(len(self.names)))):
+            name = str(target).removesuffix(".0")
+            return self.names.index(name) if name in self.names else self._called(name)
         if isinstance(target, str):
             if target in self.names:
                 return self.names.index(target)

@@ -83,6 +83,7 @@ class ModelSource:
     classes: Sequence[str] | None = None
     threshold: float | None = None
     synonyms: Sequence[Sequence[str]] = ()  # what people call each class, most usual first
+    of_a_value: bool = False  # the labels are values, so a single plain output is one
     chunk: int | None = None  # rows for one call, if the modality's would be too many
     tree_shap: Callable[[Tensor], Tensor] | None = None  # B×outputs×F, if the model is of trees
 

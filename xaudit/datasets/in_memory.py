@@ -15,7 +15,7 @@ from xaudit.bench.modalities.image import Images
 from xaudit.bench.modalities.table.columns import Categorical
 from xaudit.bench.sources import Batch, Dataset, Preprocess, Rows, each_given
 from xaudit.datasets.masks import inside, lung_first
-from xaudit.datasets.tables.sheet import Sheet, looks_like_a_value
+from xaudit.datasets.tables.sheet import Sheet, Task, has_values
 from xaudit.datasets.texts.corpus import Corpus
 
 
@@ -26,10 +26,13 @@ class InMemory:
     columns: Mapping[str, Any]  # label, group and subgroups
     background: Any
     categorical: Categorical
+    task: Task | None
     seed: int
 
     def dataset(self, inputs: Any) -> Dataset:
         with blaming("inputs"):
+            if hasattr(inputs, "toarray"):
+                raise InputError("a sparse matrix must be made dense first, with .toarray()")
             if not hasattr(inputs, "__len__") or isinstance(inputs, str) or not len(inputs):
                 raise InputError("pass a batch of at least one: a tensor, array, frame or list")
             texts, frame = _texts(inputs), _frame(inputs)
@@ -37,7 +40,7 @@ class InMemory:
         for name, values in self.columns.items():
             if values is not None:
                 samples[name] = _column(name, values, len(inputs))
-        is_value = "label" in samples and looks_like_a_value(samples["label"])
+        is_value = has_values(samples, self.task)
         common: dict[str, Any] = {"samples": samples, "seed": self.seed, "is_value": is_value}
         if self.categorical and frame is None:
             raise InputError("categorical: it applies to a table")
@@ -52,7 +55,9 @@ class InMemory:
             return Sheet(
                 features=frame,
                 background=self._background_of(frame),
-                categorical=self.categorical,
+                categorical=[self.categorical]
+                if isinstance(self.categorical, str)
+                else self.categorical,
                 given=self._given(lambda values: _per_column(values, frame)),
                 **common,
             ).dataset()
@@ -115,7 +120,13 @@ def _texts(inputs: Any) -> list[str] | None:
 
 def _frame(inputs: Any) -> pd.DataFrame | None:
     if isinstance(inputs, pd.DataFrame):
-        return inputs.reset_index(drop=True)
+        if inputs.columns.nlevels > 1:
+            raise InputError("its columns have several levels: give each one name")
+        with blaming("a cell must be a number or a text", TypeError):
+            inputs.select_dtypes(exclude="number").nunique()
+        frame = inputs.reset_index(drop=True)
+        numbers = frame.infer_objects().select_dtypes(["number", "bool"])
+        return frame.astype(numbers.dtypes.to_dict()) if frame.columns.is_unique else frame
     if np.ndim(next(iter(inputs), 0)) != 1:
         return None
     rows = inputs

@@ -43,7 +43,7 @@ def _rises(run: Case, repeats: int, loss: Loss) -> Tensor:
     """labelled×F: each row's mean rise, as it takes a feature from the next rows in a ring."""
     labelled = np.flatnonzero(run.given["labels"]["label"][:, 0].isfinite().cpu())
     part = run.subset(labelled)
-    what = f"reliance {repeats} {loss} {run.model.threshold}"
+    what = f"reliance {repeats} {loss}"
     return part.stored(
         what, lambda case: _swapped(case, part, repeats, loss), ("labels", "other samples")
     )

@@ -12,15 +12,21 @@ from xaudit.bench.probes.responses import prediction
 from xaudit.bench.probes.sweeps import sweeps, tables, value_grid
 from xaudit.bench.registry import explainer
 
+_MOST_CLASSES = 4
+
 
 def _lines(case: Case, points: int) -> dict[str, pd.DataFrame]:
-    """With two classes every line is of class 1, so that they share a scale."""
-    lines, grid = _stored_lines(case, points).cpu(), value_grid(tables(case), points)
-    if case.model.survey.head.classes == 2 and case.model.survey.head.outputs != "multilabel":
-        lines = torch.where(case.targets.cpu()[:, None, None] == 1, lines, 1 - lines)
-    rows, features, places = lines.isfinite().nonzero().T
-    table = _described(case, features, grid[features, places])
-    return {"ice": table.assign(row=rows.numpy(), response=lines[rows, features, places].numpy())}
+    """Every row's lines for class 1 of two, or else for each of the commonest targets."""
+    targets, counts = case.targets.unique(return_counts=True)
+    classes = targets[counts.argsort(descending=True, stable=True)[:_MOST_CLASSES]].tolist()
+    head, grid, parts = case.model.survey.head, value_grid(tables(case), points), []
+    for target in [1] if head.classes == 2 and head.outputs != "multilabel" else sorted(classes):
+        about = case.about(case.inputs, {}, torch.full_like(case.targets, target))
+        lines = _stored_lines(about, points).cpu()
+        rows, features, places = lines.isfinite().nonzero().T
+        own = {"row": rows.numpy(), "of": target, "response": lines[rows, features, places].numpy()}
+        parts.append(_described(case, features, grid[features, places]).assign(**own))
+    return {"ice": pd.concat(parts, ignore_index=True)}
 
 
 @explainer(needs=[needs.tables], view=_lines)
@@ -56,13 +62,9 @@ def _stored_lines(case: Case, points: int) -> Tensor:
     return sweeps(case, points).probability
 
 
+@stored_probe
 def _nearest_flips(case: Case, points: int) -> Tensor:
     """B×F values, or NaN."""
-    return _stored_flips(case, points, case.model.threshold)
-
-
-@stored_probe
-def _stored_flips(case: Case, points: int, threshold: float | None) -> Tensor:
     grid, _, predictions = sweeps(case, points)
     stays = predictions.isnan() | (predictions == prediction(case)[:, :1, None])
     distances, places = _distances(case, grid[None]).masked_fill(stays, torch.inf).min(2)

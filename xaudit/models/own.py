@@ -35,6 +35,12 @@ def own_model(
             data, source = bound_to_table(model, data, takes, dtype)
         else:
             data, source = bound_to_texts(model, data)
+        source = replace(
+            source,
+            of_a_value="label" in data.samples
+            and not data.labels
+            and bool(data.samples["label"].notna().any()),
+        )
         known = {key: value for key, value in stated.items() if value is not None}
         return data, replace(
             source, **known, fingerprint=_hash(model, source, code) if cached else None

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from xaudit.reports.board import BASELINE, FLAT, Board
+from xaudit.reports.board import BASELINE, FLAT, QUESTION, Board
 from xaudit.reports.leaderboard import mask_area
 
 _MOST_DISAGREEMENTS = 2
@@ -17,6 +17,7 @@ def findings(
     return [
         *board.record.notes,
         *_completeness(board),
+        *_undefined(board),
         *(_fooled(row) for row in audit[audit["verdict"] == "fooled"].itertuples()),
         *_other_verdicts(audit),
         *_disagreements(board, disagreements),
@@ -108,6 +109,18 @@ def _flat_curves(board: Board) -> Iterator[str]:
                 f"of {len(flat)} samples, so it has little to measure there; {targets.iloc[0]} of "
                 f"them explain '{board.record.classes[targets.index[0]]}'."
             )
+
+
+def _undefined(board: Board) -> Iterator[str]:
+    """Samples on which a metric scores no explainer at all."""
+    for metric, scores in board.raw.items():
+        blank = scores.index[scores.isna().all(axis=1)]
+        if len(blank):
+            own = board.scores[board.scores["metric"] == metric].set_index(QUESTION).loc[blank]
+            notes = own["note"][~own["note"].str.startswith("skipped")]
+            if len(notes):
+                count = f"{len(blank)} of {len(scores)} samples"
+                yield f"{metric} is undefined for {count}: {notes.mode()[0]}."
 
 
 def _completeness(board: Board) -> Iterator[str]:

@@ -41,4 +41,6 @@ def escaped(text: object) -> str:
 def _cell(value: Any) -> str:
     if pd.isna(value):
         return "–"
-    return f"{value:z.3f}".removesuffix(".000") if isinstance(value, float) else escaped(value)
+    if not isinstance(value, float):
+        return escaped(value)
+    return f"{value:z.0f}" if value.is_integer() else f"{value:z.3f}"

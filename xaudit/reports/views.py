@@ -8,7 +8,7 @@ from xaudit.reports.words import top_words
 _OF_A_SAMPLE = ["sample", "target"]
 COLUMNS = {
     "reliance": ["feature", "reliance", "standard_error"],
-    "ice": [*_OF_A_SAMPLE, "feature", "value", "category", "response"],
+    "ice": [*_OF_A_SAMPLE, "of", "feature", "value", "category", "response"],
     "counterfactuals": [*_OF_A_SAMPLE, "feature", "value", "category", "flip", "flip_category"],
     "rule_sets": ["of", "rules", "coverage", "fidelity"],
     "rules": ["of", "rule", "text", "rows", "coverage", "fidelity"],

@@ -122,7 +122,8 @@ def wrap(
     """The model for inputs like the batch `example`, on that batch's device."""
     device, store = example.device, store if source.fingerprint else Store()
     inputs = modality.key or example.shape[1:]
-    key = digest(source.fingerprint, source.outputs, inputs, device.type, versions())
+    stated = source.outputs, source.threshold, source.of_a_value
+    key = digest(source.fingerprint, stated, inputs, device.type, versions())
     # Two rows, since some layouts and reshapes only go wrong in a batch.
     pair = torch.stack([example[0], modality.partner(example[0])])
     survey = stored_survey(source, pair, key, meter, store)

@@ -62,7 +62,8 @@ def _survey(source: ModelSource, inputs: Tensor, meter: Meter) -> Survey:
         raise InputError("its output for one input is random, or depends on the rest of the batch")
 
     opaque = flow is None or isinstance(network, torch.jit.ScriptModule)
-    head = settle_head(output, squashes, opaque, source.outputs)
+    is_value = source.of_a_value and output.shape[1] == 1 and not squashes
+    head = settle_head(output, squashes, opaque, source.outputs or ("value" if is_value else None))
     layers = spatial_layers(calls, inputs) if flow and inputs.ndim == 4 else {}
     # Logits, where they can be seen: a saturated probability would hide any error.
     expected = squashes[0][1].detach().reshape(output.shape) if head.squash else output

@@ -30,14 +30,10 @@ def pick(filled: Tensor, samples: Tensor, numbers: Tensor) -> Tensor:
     return filled.flatten(0, 1).index_select(0, samples % len(filled) * count + numbers % count)
 
 
-def prediction(case: Case) -> Tensor:
-    """B×2: the predicted class, and its probability or NaN if any output is not finite."""
-    return _prediction(case, case.model.threshold)
-
-
 @stored_probe
 @torch.no_grad()
-def _prediction(case: Case, threshold: float | None) -> Tensor:
+def prediction(case: Case) -> Tensor:
+    """B×2: the predicted class, and its probability or NaN if any output is not finite."""
     logits = case.model.all_logits(case.inputs)
     classes = case.model.decide(logits)
     probability = case.model.probabilities(logits).gather(1, classes[:, None])[:, 0]

@@ -11,8 +11,9 @@ from pandas.api import types
 from xaudit.bench.errors import InputError, blaming
 
 Decimal = Literal[".", ","]
-MISSING = {"", "na", "n/a", "n.a.", "#n/a", "nan", "null", "<na>", "?", "-", "--", "–", "—", "."}
-_NO_NUMBER = {"none", "missing", "unknown", "nil"}  # in a column of text, these are categories
+MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "<na>"}
+# Among numbers these are missing too. In a column of text they are categories.
+_NO_NUMBER = {"none", "missing", "unknown", "nil", "n.a.", "?", "-", "--", "–", "—", "."}
 _THOUSANDS: dict[Decimal, str] = {".": "[, '’]", ",": "[. '’]"}
 _SUMMARY = r"(?:grand )?(?:totals?|sum|mean|average):?"
 _MOSTLY, _FEW = 0.75, 5
@@ -44,6 +45,8 @@ def typed(
             if marks[name] and (len(numerals[name]) or column.empty):
                 mark = _mark(numerals[name], marks[name], certain, separator)
                 table[name] = _numbers(numerals[name], mark).reindex(cells.index)
+                if name in as_text and table[name].nunique() < numerals[name].nunique():
+                    table[name] = _categories(column).reindex(cells.index)  # such as 1.1 and 1.10
             else:
                 if name not in as_text:
                     _refuse_strays(column, fits[name])
@@ -58,7 +61,10 @@ def without_footers(cells: pd.DataFrame) -> pd.DataFrame:
     if cells.shape[1] < 2 or not types.is_string_dtype(first := cells.iloc[:, 0]):
         return cells
     alone = (cells.iloc[:, 1:] == "").all(axis=1).fillna(False).to_numpy(bool)
-    totals = first.str.fullmatch(_SUMMARY, case=False).fillna(False).to_numpy(bool)
+    # "average" may be a category, but then it repeats, or its row is as full as any other.
+    totals = first.str.fullmatch(_SUMMARY, case=False) & ~first.duplicated(keep=False)
+    totals &= first.str.contains("total", case=False) | (cells == "").any(axis=1)
+    totals = totals.fillna(False).to_numpy(bool)
     trailing = np.logical_and.accumulate((alone | totals)[::-1])[::-1]
     return cells[~(trailing | (alone & first.str.startswith("#").fillna(False).to_numpy(bool)))]
 

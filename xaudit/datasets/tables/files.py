@@ -50,9 +50,15 @@ def read_table(
         if suffix in _WORKBOOKS:
             separator, grid = "", _worksheet(path, sheet, wanted)
         else:
-            text = path.read_text(encoding="utf-8-sig")
-            separator = _separator(text, wanted)
-            grid = pd.DataFrame(_rows(text, separator, prose), dtype=object)
+            text = _text(path)
+            separator = _separator(text, wanted) if header or suffix != ".txt" else _NO_SEPARATOR
+            rows = _rows(text, separator, prose)
+            if not header and len(widths := set(map(len, filter(any, rows)))) > 1:
+                line = next(at for at, row in enumerate(rows, 1) if len(row) == max(widths))
+                raise InputError(
+                    f"line {line} has more cells than others; name a file of plain lines .txt"
+                )
+            grid = pd.DataFrame(rows, dtype=object)
         grid = grid.set_axis(grid.index + 1).fillna("").astype(_TEXT)
         return Found(_body(grid, wanted, header, prose), separator)
 
@@ -72,20 +78,34 @@ def column_named(table: pd.DataFrame, name: str | int) -> str | int:
     return alike[0]
 
 
+def _text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError('it is not UTF-8 text: save it as "CSV UTF-8" or as a workbook') from error
+
+
 def _rows(text: str, separator: str, prose: bool) -> list[list[str]]:
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     # A text keeps its first space, unless the whole first line is padded that way.
     later_cells = text.lstrip().partition("\n")[0].split(separator)[1:]
     padded = not prose or (bool(later_cells) and all(cell[:1] == " " for cell in later_cells))
     reader = csv.reader(
         io.StringIO(text), delimiter=separator, skipinitialspace=padded, strict=prose
     )
+    may_be_unquoted = separator in ("\t", _NO_SEPARATOR)
     try:
-        return list(reader)
+        rows = list(reader)
     except csv.Error as error:
-        if separator not in ("\t", _NO_SEPARATOR):
+        if not may_be_unquoted:
             raise InputError(f"line {reader.line_num}: {error}; a quote is out of place") from error
-    # Most tab-separated files quote nothing, so their quotes are the texts' own.
-    return list(csv.reader(io.StringIO(text), delimiter=separator, quoting=csv.QUOTE_NONE))
+        rows = []
+    if may_be_unquoted and len(rows) != reader.line_num:
+        # Most tab-separated files quote nothing, so their quotes are the texts' own.
+        lines = list(csv.reader(io.StringIO(text), delimiter=separator, quoting=csv.QUOTE_NONE))
+        if not rows or (separator == "\t" and len(set(map(len, filter(any, lines)))) == 1):
+            return lines
+    return rows
 
 
 def _separator(text: str, landmarks: set[str]) -> str:
@@ -128,7 +148,7 @@ def _worksheet(path: Path, sheet: str | None, landmarks: set[str]) -> pd.DataFra
 
 def _json_lines(path: Path) -> pd.DataFrame:
     records = {}
-    for number, line in enumerate(path.read_text(encoding="utf-8-sig").split("\n"), 1):
+    for number, line in enumerate(_text(path).split("\n"), 1):
         if line.strip():
             with blaming(f"line {number}", ValueError, AttributeError):
                 records[number] = {key: _as_text(each) for key, each in json.loads(line).items()}

@@ -2,7 +2,6 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Literal
 
 import pandas as pd
 
@@ -12,7 +11,7 @@ from xaudit.bench.registry import dataset
 from xaudit.bench.sources import Dataset, Workspace
 from xaudit.datasets.tables.cells import Decimal, label_texts, typed, without_footers
 from xaudit.datasets.tables.files import column_named, read_table
-from xaudit.datasets.tables.sheet import Sheet, looks_like_a_value
+from xaudit.datasets.tables.sheet import Sheet, Task, has_values
 from xaudit.datasets.tables.suspects import patient_column
 
 
@@ -25,7 +24,7 @@ def table(
     group: str | None = None,
     drop: Names = [],  # noqa: B006
     categorical: Names | dict[str, list[str]] = [],  # noqa: B006
-    task: Literal["classes", "value"] | None = None,
+    task: Task | None = None,
     background: ExistingPath | None = None,
     holdout: Share = 0.3,
     limit: Count | None = None,
@@ -45,15 +44,12 @@ def table(
         dropped = set(map(named, drop))
         cells = cells.drop(columns=list(dropped - {*columns.values()}))
         as_text = {columns.get("group"), *(name for names in kinds.values() for name in names)}
+        as_text |= {columns.get("label")} if task == "classes" else set()
         frame = typed(cells, found.separator, decimal, missing, as_text).reset_index(drop=True)
         if frame.empty:
             raise InputError("it has no rows under its header")
         samples = pd.DataFrame({role: label_texts(frame[name]) for role, name in columns.items()})
-        is_value = task == "value" or (
-            not task and bool(target) and looks_like_a_value(samples["label"])
-        )
-        if is_value and (not target or frame[columns["label"]].dtype.kind not in "if"):
-            raise InputError("task: a value needs a `target` of numbers")
+        is_value = has_values(samples, task)
 
     def other(path: Path) -> pd.DataFrame:
         theirs = read_table(path, list(map(str, frame)))

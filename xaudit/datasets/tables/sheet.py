@@ -17,6 +17,7 @@ from xaudit.bench.sources import Batch, Dataset, Given, Preprocess, Rows, Use, e
 from xaudit.datasets.selection import held_out, limited
 from xaudit.datasets.tables.suspects import EMPTY, identifiers, leaks
 
+Task = Literal["classes", "value"]
 _MOST_CLASSES = 20  # of whole numbers; with more, they are taken for a value
 _MOST_SUBGROUPS = 12
 
@@ -47,6 +48,11 @@ class Sheet:
         frame, notes = self._chosen_columns(use, labelled)
         frames = [frame] if self.background is None else [self._background(frame), frame]
         columns = columns_of(frames, self._categorical(use, frame))
+        notes += [
+            f"The columns {some(each.sources)} are one-hot, and make the feature '{each.name}'."
+            for each in columns.features
+            if len(each.sources) > 1
+        ]
         rows = torch.from_numpy(columns.encode(frame))
         samples = self.samples.join(
             subgroups(frame).drop(columns=self.samples.columns, errors="ignore")
@@ -154,8 +160,14 @@ class Sheet:
         return values
 
 
-def looks_like_a_value(labels: pd.Series) -> bool:
+def has_values(samples: pd.DataFrame, task: Task | None) -> bool:
+    """Whether the labels are values to predict, and not classes."""
+    labels = samples.reindex(columns=["label"])["label"]
     numbers = pd.to_numeric(labels.dropna(), errors="coerce").astype(float)
+    if task == "value" and (numbers.empty or numbers.isna().any()):
+        raise InputError("task: a value needs labels that are numbers")
+    if task:
+        return task == "value"
     many = numbers.nunique() > _MOST_CLASSES
     return bool(len(numbers) and numbers.notna().all() and (many or (numbers % 1 != 0).any()))
 

@@ -18,7 +18,11 @@ EMPTY = 0.8
 
 def patient_column(table: pd.DataFrame) -> str | None:
     named = (name for name in table if _PATIENT.fullmatch(str(name)))
-    return next((name for name in named if table[name].nunique() > 2), None)
+    # A bare `subject` with few values may be a school's.
+    sure = (
+        name for name in named if name.lower() != "subject" or table[name].nunique() > _FEWEST_ROWS
+    )
+    return next((name for name in sure if table[name].nunique() > 2), None)
 
 
 def identifiers(table: pd.DataFrame) -> list[str]:

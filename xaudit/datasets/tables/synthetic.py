@@ -1,6 +1,6 @@
 """A table whose label follows a known formula."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from xaudit.bench.parameters import Count, Share
 from xaudit.bench.randomness import generator
 from xaudit.bench.registry import dataset
 from xaudit.bench.sources import Dataset, Workspace
-from xaudit.datasets.tables.sheet import Sheet
+from xaudit.datasets.tables.sheet import Sheet, Task
 
 COLOURS = {"red": 1.2, "green": 0.0, "blue": -1.2}
 
@@ -22,7 +22,7 @@ def synthetic_table(
     *,
     count: Count = 2000,
     noise_features: Annotated[int, Field(ge=0)] = 3,
-    task: Literal["classes", "value"] = "classes",
+    task: Task = "classes",
     holdout: Share = 0.3,
     limit: Count | None = None,
 ) -> Dataset:

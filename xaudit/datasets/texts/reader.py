@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from xaudit.bench.registry import dataset
 from xaudit.bench.sources import Dataset, Workspace
 from xaudit.datasets.tables.cells import label_texts, typed, without_footers
 from xaudit.datasets.tables.files import column_named, read_table
-from xaudit.datasets.tables.sheet import looks_like_a_value, subgroups
+from xaudit.datasets.tables.sheet import Task, has_values, subgroups
 from xaudit.datasets.texts.corpus import Corpus
 
 Column = StrictInt | str
@@ -36,7 +36,7 @@ def text_file(
     rationale: Column | None = None,
     header: bool | None = None,
     relabel: dict[str, str] | None = None,
-    task: Literal["classes", "value"] | None = None,
+    task: Task | None = None,
     background: ExistingPath | None = None,
     holdout: Share = 0.3,
     limit: Count | None = None,
@@ -46,7 +46,8 @@ def text_file(
     cells, texts = read_texts(path, text, header)
     with blaming(path):
         columns = {k: column_named(cells, name) for k, name in roles.items() if name is not None}
-        known = typed(cells[[*{*columns.values()}]], "", None, (), columns.values())
+        codes = [name for role, name in columns.items() if role == "group" or task != "value"]
+        known = typed(cells[[*{*columns.values()}]], "", None, (), codes)
         samples = pd.DataFrame(
             {k: label_texts(known[name]) for k, name in columns.items()}, cells.index
         )
@@ -68,8 +69,7 @@ def text_file(
         texts=texts,
         samples=samples.reset_index(drop=True).assign(sample=range(len(texts))),
         seed=workspace.seed,
-        is_value=task == "value"
-        or (not task and target is not None and looks_like_a_value(samples["label"])),
+        is_value=has_values(samples, task),
         background=read_texts(background, text, header)[1] if background else None,
         holdout=holdout,
         limit=limit,

@@ -1,7 +1,7 @@
 """Training a BiLSTM, phase by phase. Models whose first phases are the same share them."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -46,9 +46,15 @@ def schooled(how: Schooling, data: Dataset, workspace: Workspace) -> tuple[Datas
     if not sets:
         data = data.for_use(Use(fitting=True))
         sets = [data.training]
-    assert isinstance(data.modality, Texts) and data.sizes is not None  # noqa: PT018
+    assert isinstance(data.modality, Texts)
     lexicon, seed = data.modality.lexicon, workspace.seed if how.seed is None else how.seed
-    phases = [_phase(each, lexicon, how.tokens) for each in sets]
+    explained = set(map(digest, _rows(data).values())) if how.train else set()
+    phases = [_phase(each, lexicon, how.tokens, explained) for each in sets]
+    if shared := sum(each.samples["label"].count() for each in sets) - sum(
+        len(each.rows) for each in phases
+    ):
+        note = f"{shared:,} training texts are also explained, so they were left out of training."
+        data = replace(data, notes=[*data.notes, note])
     labels = sorted({label for each in sets for label in each.labels})
     if len(labels) < 2:
         raise InputError("it needs labels of at least two classes to train on")
@@ -76,22 +82,31 @@ def schooled(how: Schooling, data: Dataset, workspace: Workspace) -> tuple[Datas
         saved = workspace.cache and workspace.cache / "fits" / f"{key}.pt"
         fit(network, _lesson(phase.rows, targets), plan, device, saved)
     source = ModelSource(network, fingerprint(network), outputs="logits", classes=classes)
+    assert data.sizes is not None
     return with_cuts(data, data.sizes.clip(max=how.tokens), how.tokens), source
 
 
-def _phase(data: Dataset, lexicon: Lexicon, tokens: int) -> _Phase:
+def _phase(data: Dataset, lexicon: Lexicon, tokens: int, but: set[str]) -> _Phase:
     """The labelled texts, in an order that does not depend on their file's."""
     if not isinstance(data.modality, Texts) or not data.labels:
         raise InputError("it can only be trained on texts with a `target` of classes")
     lexicon.learn(data.modality.lexicon)
-    rows = {
-        number: row[: tokens + 1]
+    rows = {at: row[: tokens + 1] for at, row in _rows(data).items() if digest(row) not in but}
+    labels = data.samples["label"][list(rows)].dropna()
+    if labels.empty:
+        raise InputError(
+            "train: all its texts are also explained; leave `train` out to hold some out"
+        )
+    order = sorted(labels.index, key=lambda number: digest(rows[number], labels[number]))
+    return _Phase(pad_sequence([rows[number] for number in order], batch_first=True), labels[order])
+
+
+def _rows(data: Dataset) -> dict[int, Tensor]:
+    return {
+        number: row
         for numbers in data.chunks(4096)
         for number, row in zip(numbers, data.read(numbers, lambda raw: raw).inputs, strict=True)
     }
-    labels = data.samples["label"].dropna()
-    order = sorted(labels.index, key=lambda number: digest(rows[number], labels[number]))
-    return _Phase(pad_sequence([rows[number] for number in order], batch_first=True), labels[order])
 
 
 def _vocabulary(phases: list[_Phase], lexicon: Lexicon) -> dict[str, int]:

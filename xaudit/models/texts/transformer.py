@@ -60,14 +60,13 @@ def bound_transformer(
     names = [config.id2label[number] for number in range(config.num_labels)]
     spelt = {label.casefold(): label for label in data.labels}
     own = [spelt.get(name.casefold(), name) for name in names]
-    matches = len(names) > 1 and (
-        set(data.labels) <= set(own) or all(map(str.isdecimal, data.labels))
-    )
+    # Names that were never set, such as LABEL_0, leave the naming to the labels.
+    named = len(set(own)) == len(own) > 1 and not names[0].startswith("LABEL_")
     kinds: dict[str, Outputs] = {"multi_label_classification": "multilabel", "regression": "value"}
     return with_cuts(data, read, limit), ModelSource(
         classifier,
         outputs=kinds.get(config.problem_type, "logits"),
-        classes=own if matches and len(set(own)) == len(own) else None,
+        classes=own if named else None,
         chunk=int(np.clip(_TOKENS_IN_A_CALL // longest, 8, 128)),
     )
 

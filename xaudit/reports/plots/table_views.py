@@ -1,6 +1,7 @@
 """The four views of a table's model: reliance, ICE lines, counterfactuals and rules."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -40,19 +41,21 @@ def draw_ice(analysis: Analysis) -> Figure | None:
         "none"
     )
     colours = dict(zip(sorted(kinds.unique()), style.colours(), strict=False))
-    spread = table.groupby(["feature", *QUESTION])["response"].std().groupby("feature").mean()
-    features = spread.fillna(0).nlargest(_MOST_PANELS).index
-    figure, axes = style.panels(len(features), 4, (2.5, 2.1), sharey=True)
-    for ax, feature in zip(axes, features, strict=True):
-        part = table[table["feature"] == feature]
+    spread = table.groupby(["feature", "of", *QUESTION])["response"].std().groupby("feature").mean()
+    classes = table["of"].unique()
+    shown = list(product(spread.fillna(0).nlargest(_MOST_PANELS // len(classes)).index, classes))
+    across = len(classes) if len(classes) > 1 else 4
+    figure, axes = style.panels(len(shown), across, (2.5, 2.1), sharey=True)
+    for ax, (feature, of) in zip(axes, shown, strict=True):
+        part = table[(table["feature"] == feature) & (table["of"] == of)]
         lines = part.pivot(index=QUESTION, columns="value", values="response")
         x = _placed(ax, lines.columns, part.groupby("value")["category"].first())
         points = np.stack(np.broadcast_arrays(x, lines.to_numpy()), 2)
         shades = list(kinds[lines.index].map(colours))
         ax.add_collection(LineCollection(list(points), colors=shades, linewidths=0.5, alpha=0.45))
         ax.plot(x, lines.mean(), color="black", linewidth=2)
-        ax.set_title(feature)
-    of = record.classes[1] if len(record.classes) == 2 else "the class explained"
+        ax.set_title(feature if len(classes) == 1 else f"{feature}, for {of}")
+    of = classes[0] if len(classes) == 1 else "the class"
     figure.supylabel("prediction" if is_value else f"probability of {of}", size="medium")
     keys = [Line2D([], [], color=colour, label=name) for name, colour in colours.items()]
     keys = [*keys * (not is_value), Line2D([], [], color="black", lw=2, label="partial dependence")]

@@ -87,13 +87,37 @@ class Tables(SeparateFeatures):
         return Nudge(self.jitter(inputs, random, "nudge", REACH), self.segments(inputs, 0))
 
     def jitter(self, inputs: Tensor, random: Streams, stream: str, radius: float) -> Tensor:
+        """Where that moves nothing, as in a table of scores, one column takes its least step."""
         noise = 2 * random.uniform(stream, inputs.shape[1]) - 1
-        return self.moved(inputs, radius * noise)
+        moved = self.moved(inputs, radius * noise)
+        stuck = ((moved == inputs) | inputs.isnan()).all(1, keepdim=True)
+        return (
+            torch.where(stuck, self._stepped(inputs, random.branch(stream)), moved)
+            if stuck.any()
+            else moved
+        )
 
     def moved(self, inputs: Tensor, shares: Tensor) -> Tensor:
-        """Numbers moved by shares of their range. Whole ones stay whole, and categories stay."""
-        steps = shares * self.span.masked_fill(self.categorical, 0).to(inputs.device)
-        return inputs + torch.where(self.whole.to(inputs.device), steps.round(), steps)
+        """Numbers moved by shares of their range, within it. Whole ones stay whole."""
+        low, span, whole, categorical = (
+            each.to(inputs.device) for each in (self.low, self.span, self.whole, self.categorical)
+        )
+        steps = shares * span.masked_fill(categorical, 0)
+        moved = inputs + torch.where(whole, steps.round(), steps)
+        return moved.clamp(inputs.fmin(low), inputs.fmax(low + span))
+
+    def _stepped(self, inputs: Tensor, random: Streams) -> Tensor:
+        """One column at its nearest other value in the background, or at any other category."""
+        background = self.fills(inputs, "background")[0]
+        varies = (self.span > 0).to(inputs.device) & ~inputs.isnan()
+        column = (random.uniform("column", inputs.shape[1]) + varies).argmax(1, keepdim=True)
+        own, others = inputs.gather(1, column), background.T[column[:, 0]]
+        apart = (others - own).abs().masked_fill(self.categorical.to(inputs.device)[column], 1)
+        apart = apart * (1 + 1e-6 * random.uniform("ties", len(background)))
+        least, place = (
+            apart.masked_fill(others == own, torch.nan).nan_to_num(torch.inf).min(1, True)
+        )
+        return inputs.scatter(1, column, torch.where(least.isinf(), own, others.gather(1, place)))
 
     def distance(self, first: Tensor, second: Tensor) -> Tensor:
         """In ranges of the columns."""

@@ -23,6 +23,7 @@ class Feature:
     name: str
     sources: tuple[Hashable, ...]  # the frame's columns; several if they are one-hot
     categories: tuple[Any, ...] | None = None
+    gap: Any = np.nan  # what marks a missing category, since an encoder tells None from NaN
 
     def encode(self, frame: pd.DataFrame) -> np.ndarray:
         if len(self.sources) > 1:
@@ -46,6 +47,12 @@ class Feature:
         dtype = dtypes[name := self.sources[0]]
         if self.categories is not None:
             codes = np.nan_to_num(values, nan=-1).astype(int)
+            if types.is_object_dtype(dtype):
+                return {
+                    name: pd.Series(
+                        np.array([*self.categories, self.gap], object)[codes], dtype=object
+                    )
+                }
             kinds = pd.Series(list(self.categories), dtype=dtype).array
             return {name: pd.Series(kinds.take(codes, allow_fill=True), copy=False)}
         fits = types.is_float_dtype(dtype) or (values == values.round()).all()
@@ -110,7 +117,8 @@ def columns_of(frames: Sequence[pd.DataFrame], categorical: Categorical = ()) ->
         elif name in leaders or not types.is_numeric_dtype(dtype) or types.is_bool_dtype(dtype):
             seen = (sorted(each[name].dropna().unique().tolist(), key=str) for each in frames)
             categories = tuple(dict.fromkeys(value for values in seen for value in values))
-        features.setdefault(sources, Feature(title, sources, categories))
+        gap = next(iter(everything[name][everything[name].isna()]), np.nan)
+        features.setdefault(sources, Feature(title, sources, categories, gap))
     return Columns(tuple(features.values()), dict(everything.dtypes))
 
 

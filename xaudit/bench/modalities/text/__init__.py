@@ -15,7 +15,7 @@ from xaudit.bench.hashing import digest
 from xaudit.bench.maths import either
 from xaudit.bench.modalities import Nudge
 from xaudit.bench.modalities.separate import SeparateFeatures
-from xaudit.bench.modalities.text.lexicon import Lexicon, Piece
+from xaudit.bench.modalities.text.lexicon import Lexicon
 from xaudit.bench.randomness import Streams
 
 BACKGROUND = 200
@@ -86,7 +86,7 @@ class Texts(SeparateFeatures):
     def _mistyped(self, inputs: Tensor, edited: Tensor, random: Streams) -> Tensor:
         draws, changed = random.uniform("keys", edited.shape[1])[edited].tolist(), inputs.clone()
         pieces = map(self.lexicon.piece, inputs[:, 1:][edited].tolist())
-        slips = [Piece(_slip(word, at), gap) for (word, gap), at in zip(pieces, draws, strict=True)]
+        slips = [p._replace(word=_slip(p.word, at)) for p, at in zip(pieces, draws, strict=True)]
         changed[:, 1:][edited] = inputs.new_tensor(list(map(self.lexicon.number, slips)))
         return changed
 

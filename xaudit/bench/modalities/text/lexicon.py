@@ -14,6 +14,7 @@ from xaudit.bench.modalities.text.words import words
 class Piece(NamedTuple):
     word: str
     gap: str  # all between the word and the next
+    left: str  # what stays of both when the word is deleted
 
 
 class Lexicon:
@@ -26,7 +27,7 @@ class Lexicon:
     __slots__ = ("_numbers", "_pieces")  # what it holds is no part of a model's fingerprint
 
     def __init__(self) -> None:
-        self._pieces = {0: Piece("", "")}
+        self._pieces = {0: Piece("", "", "")}
         self._numbers: dict[Piece, int] = {}
 
     def __deepcopy__(self, memo: object) -> "Lexicon":
@@ -51,7 +52,10 @@ class Lexicon:
     def encode(self, text: str) -> Tensor:
         found = [("", 0, 0), *words(text)]
         ends = [start for _, start, _ in found[1:]] + [len(text)]
-        pieces = (Piece(word, text[at:end]) for (word, _, at), end in zip(found, ends, strict=True))
+        pieces = (
+            Piece(word, gap := text[at:end], _left(text[max(0, start - 1) : start], word, gap))
+            for (word, start, at), end in zip(found, ends, strict=True)
+        )
         return torch.tensor(list(map(self.number, pieces)), device="cpu")
 
     def decode(self, rows: Tensor) -> list[str]:
@@ -60,11 +64,17 @@ class Lexicon:
         return [text.rstrip() if cut else text for text, cut in zip(texts, shortened, strict=True)]
 
     def written(self, number: int) -> str:
-        """A deleted word takes its space along, and leaves its punctuation."""
-        word, gap = self.piece(number)
-        return word + gap if number > 0 else "" if gap.isspace() else gap
+        piece = self.piece(number)
+        return piece.word + piece.gap if number > 0 else piece.left
 
     def each(self, rows: Tensor, work: Callable[[int], Any], dtype: Any = object) -> np.ndarray:
         """`work` of every number, worked out once for each distinct one."""
         distinct, places = rows.unique(return_inverse=True)
         return np.array(list(map(work, distinct.tolist())), dtype)[places.cpu().numpy()]
+
+
+def _left(before: str, word: str, gap: str) -> str:
+    """A word takes its space along and leaves its punctuation, but never joins its neighbours."""
+    if not before or before.isspace():
+        return "" if gap.isspace() else gap
+    return gap or " " * (not word[:1].isalpha())
