@@ -46,7 +46,7 @@ class CounterStreams(Streams):
     def uniform(self, name: str, *shape: int) -> Tensor:
         count = prod(shape)
         halves = self._words(name, (count + 1) // 2).view("<u4")[:, :count]
-        draws = (halves >> np.uint32(8)).astype(np.float32)
+        draws = (halves >> np.uint32(8)).view(np.int32).astype(np.float32)
         draws *= np.float32(2**-24)
         return torch.from_numpy(draws.reshape(len(draws), *shape)).to(self.device)
 

@@ -15,9 +15,6 @@ from xaudit.bench.probes.responses import Output, fills, intact_response, respon
 from xaudit.bench.randomness import generator
 from xaudit.bench.registry import explainer
 
-# Each background row gets coalitions of its own, so their errors cancel. Beyond this many rows,
-# they share the coalitions of this many: on trees, as good as giving all rows the same ones.
-FULL_SETS = 10
 _FEWEST_FOR_A_PLAYER = 12
 
 
@@ -49,7 +46,9 @@ def _shapley(
 ) -> Tensor:
     """One design serves all, with the players shuffled anew for each sample and fill."""
     ways = fills(case, fill).shape[1]
-    share = max(samples * FULL_SETS // ways, _FEWEST_FOR_A_PLAYER * count)
+    # Each fill gets coalitions of its own, so their errors cancel. On trees, this many each are
+    # as good as `samples` that are the same for all.
+    share = max(int(samples / (0.65 * ways**0.5)), _FEWEST_FOR_A_PLAYER * count)
     budget = samples if 2**count <= samples + 2 else min(samples, share)
     design, projection = _design(count, budget)
     seats = case.random.uniform("seats", ways, count).argsort(dim=2, stable=True)
