@@ -1,7 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+DATA ?= $(XAUDIT_DATA)
+RESULTS := chest_xray mask-noise pneumonia shape aneurysm integrated-gradients hate-speech toxic_spans
+
+.PHONY: demo test lint bench gate baseline $(RESULTS)
 
 demo: .venv/.installed
 	$(BIN)/xaudit run demo
@@ -17,6 +20,14 @@ lint: .venv/.installed-dev
 
 bench: .venv/.installed-dev
 	$(BIN)/pytest tests/speed --benchmark-only
+
+gate baseline: .venv/.installed
+	$(BIN)/xaudit run tests/gate/config.yaml --out runs/gate --no-cache
+	$(BIN)/xaudit check runs/gate --baseline tests/gate/baseline.json $(if $(filter baseline,$@),--update)
+
+# Each of these makes its files in docs/results again, at the size that is published there.
+$(RESULTS): .venv/.installed
+	$(BIN)/python docs/results/regenerate.py $@ $(DATA)
 
 .venv/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv

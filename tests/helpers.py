@@ -143,7 +143,12 @@ def result_of(
         skipped=[],
         failures=[],
     )
-    config = {"seed": 0, "audit": list({name for name, _ in experiments or {}}), "by": []}
+    config = {
+        "seed": 0,
+        "explain": [0],
+        "audit": list({name for name, _ in experiments or {}}),
+        "by": [],
+    }
     manifest = Manifest(
         config=config, versions={}, hardware={}, model_rows=0, seconds=0, pairings=[record]
     )

@@ -4,9 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from xaudit.api import audit_data, evaluate, explain, run, train
+    from xaudit.api import audit_data, dry_run, evaluate, explain, run, train
     from xaudit.bench.errors import InputError
     from xaudit.bench.modalities.text.words import words
+    from xaudit.reports.gate import assert_unchanged, check
     from xaudit.reports.result import Result, load
     from xaudit.studies import preset
     from xaudit.studies.study import reproduce
@@ -15,7 +16,10 @@ __version__ = "0.1.0"
 __all__ = [
     "InputError",
     "Result",
+    "assert_unchanged",
     "audit_data",
+    "check",
+    "dry_run",
     "evaluate",
     "explain",
     "load",
@@ -29,7 +33,10 @@ __all__ = [
 _HOMES = {
     "InputError": "bench.errors",
     "Result": "reports.result",
+    "assert_unchanged": "reports.gate",
     "audit_data": "api",
+    "check": "reports.gate",
+    "dry_run": "api",
     "evaluate": "api",
     "explain": "api",
     "load": "reports.result",

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 from rich.console import Console
+from rich.filesize import decimal
 from rich.table import Table
 from rich.text import Text
 from typer import Argument, Option
@@ -47,19 +48,22 @@ def run(
     overrides: Overrides = None,
     device: Device = None,
     cache: Cache = True,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Only give the cells, model rows and time it would take.")
+    ] = False,
+    ray: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Score on a Ray cluster, such as 'auto'.")
+    ] = None,
 ) -> None:
     """Score explainers with metrics, and write the leaderboard, the audit and plots."""
-    path, data = studies.locate(config, data)
+    path, options = _located(config, data, overrides, device, cache)
+    if dry_run:
+        from xaudit.reports.terminal import show_forecast
+
+        show_forecast(xaudit.dry_run(path, **options), _console())
+        return
     out = out or Path("runs") / path.stem
-    result = xaudit.run(
-        path,
-        out=out,
-        data=data,
-        overrides=overrides or (),
-        device=device,
-        cache=cache,
-        progress=True,
-    )
+    result = xaudit.run(path, out=out, ray=ray, **options)
     _show(result)
     print(
         f"\nWrote {out}: {result.manifest.model_rows:,} model rows, {result.manifest.seconds:.1f} s"
@@ -132,17 +136,9 @@ def train(
     cache: Cache = True,
 ) -> None:
     """Train an image model, and write a checkpoint for a run config."""
-    path, data = studies.locate(config, data)
+    path, options = _located(config, data, overrides, device, cache)
     out = out or Path("runs") / path.stem
-    training = xaudit.train(
-        path,
-        out=out,
-        data=data,
-        overrides=overrides or (),
-        device=device,
-        cache=cache,
-        progress=True,
-    )
+    training = xaudit.train(path, out=out, **options)
     _show_markdown(training.summary)
     print(f"\nWrote {out}. In a run config:\n\nmodels:\n  - {json.dumps(training.model)}")
 
@@ -167,18 +163,44 @@ def check(
     baseline: Annotated[Path, Option(help="The scores to hold the run to.")],
     tolerance: Annotated[float, Option(min=0, help="How far one score may move.")] = 0.002,
     update: Annotated[bool, Option("--update", help="Write the baseline from this run.")] = False,
+    retrained: Annotated[
+        bool, Option("--retrained", help="Fail only where a method is significantly worse.")
+    ] = False,
+    out: Annotated[
+        Path | None, Option(help="Where check.md and check.xml go; by default the run folder.")
+    ] = None,
 ) -> None:
     """Fail if any score has moved from a baseline."""
-    from xaudit.reports.gate import regressions, write_baseline
+    from xaudit.bench.files import replacing
+    from xaudit.reports.gate import write_baseline
 
     result = xaudit.load(folder)
-    _fail_on(result.failures)
     if update:
+        _fail_on(result.failures)
         write_baseline(result.run, baseline)
         print(f"Wrote {baseline}")
-    else:
-        _fail_on(regressions(result.run, baseline, tolerance))
-        print(f"Every score in {baseline} holds, to within {tolerance}")
+        return
+    found = xaudit.check(result, baseline, tolerance=tolerance, retrained=retrained)
+    print(found.text, file=sys.stdout if found.passed else sys.stderr)
+    for name, text in ("check.md", found.markdown), ("check.xml", found.junit):
+        with replacing((out or folder) / name) as partial:
+            partial.write_text(text, encoding="utf-8")
+    raise typer.Exit(int(not found.passed))
+
+
+@app.command("cache")
+def cache_(
+    clear: Annotated[bool, Option("--clear", help="Delete all that it holds.")] = False,
+) -> None:
+    """Show the cache's place and size."""
+    from xaudit.bench.cache_folder import cache_folder, cached_files, clear_cache
+
+    print(cache_folder())
+    for kind, files in cached_files().items():
+        print(f"{kind}: {decimal(sum(file.stat().st_size for file in files))}")
+    if clear:
+        clear_cache()
+        print("Cleared.")
 
 
 @app.command(epilog="\n\n".join(f"{name}: {about}" for name, about in studies.STUDIES.items()))
@@ -231,6 +253,14 @@ def list_(
             about = Text.assemble(item["summary"], (settings and f"\n{settings}", "dim"))
             table.add_row(Text(item["name"], "cyan"), item.get("role", item.get("family")), about)
         Console().print(table, "")
+
+
+def _located(
+    config: str, data: Path | None, overrides: list[str] | None, device: str | None, cache: bool
+) -> tuple[Path, dict[str, Any]]:
+    path, data = studies.locate(config, data)
+    options = {"data": data, "overrides": overrides or (), "device": device, "cache": cache}
+    return path, options | {"progress": True}
 
 
 def _catalogue(kind: Kind) -> list[dict[str, Any]]:

@@ -43,9 +43,7 @@ def test_the_demo_runs_from_a_wheel_and_finds_the_disagreement(tmp_path):
 def test_the_demos_model_is_trained_once(monkeypatch):
     small = ["datasets.0.count=3", "models.0.train.count=30", "explainers=[gradcam]", "audit=[]"]
     first = xaudit.run(xaudit.preset("demo"), overrides=small)
-    monkeypatch.setattr(
-        "xaudit.models.training.fitting.fit", lambda *_: pytest.fail("it was trained again")
-    )
+    monkeypatch.setattr("lightning.Trainer", lambda **_: pytest.fail("it was trained again"))
     again = xaudit.run(xaudit.preset("demo"), overrides=small)
     assert again.manifest.model_rows == 0
     assert again.scores.equals(first.scores)

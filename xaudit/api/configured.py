@@ -1,22 +1,37 @@
 """`xaudit.run`: the grid that a config describes."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
+import pandas as pd
 from rich.console import Console
 
 from xaudit.api.job import Job
-from xaudit.api.request import ConfigSource, PathName, bound, load, mismatch, place, requested
+from xaudit.api.request import (
+    ConfigSource,
+    PathName,
+    Request,
+    bound,
+    load,
+    mismatch,
+    place,
+    requested,
+)
+from xaudit.bench import limits
+from xaudit.bench.cache_folder import cache_folder
+from xaudit.bench.cluster import connected
 from xaudit.bench.config import Config
 from xaudit.bench.environment import choose_device
 from xaudit.bench.errors import InputError, blaming
 from xaudit.bench.folders import claim
+from xaudit.bench.hashing import digest
 from xaudit.bench.manifest import FORMAT
 from xaudit.bench.parameters import validate
 from xaudit.bench.registry import DATASETS, EXPLAINERS, METRICS, MODELS
-from xaudit.bench.sources import Workspace
-from xaudit.bench.store import cache_folder, open_store
+from xaudit.bench.sources import ModelSource, Workspace
+from xaudit.bench.store import open_store
 from xaudit.reports.result import Result
 
 
@@ -30,6 +45,7 @@ def run(
     cache: bool = True,
     keep_maps: bool = False,
     progress: bool = False,
+    ray: str | None = None,
 ) -> Result:
     """Cross a config's datasets, models, explainers and metrics.
 
@@ -42,8 +58,38 @@ def run(
         cache: whether to read and write stored results.
         keep_maps: whether to return every map, for a config of one dataset and one model.
         progress: whether to show accuracy and progress on stderr.
+        ray: the address of a Ray cluster to score on, such as "auto".
     """
-    request = requested(config, data, overrides)
+    folder = None if out is None else claim(Path(out), FORMAT)
+    with open_store(cache_folder() if cache else None) as store:
+        job = _job(requested(config, data, overrides), device, cache, progress)
+        if keep_maps and len(job.pairs) > 1:
+            raise InputError("keep_maps: the config must have one dataset and one model")
+        with connected(ray) as cluster:
+            if cluster and cluster.has_gpus != (job.device.type == "cuda"):
+                # A key names the driver's kind of device, and here the scores come from another.
+                job = replace(job, pairs={k: (d, _apart(s)) for k, (d, s) in job.pairs.items()})
+            return replace(job, keep_all_maps=keep_maps, cluster=cluster).result(store, folder)
+
+
+def dry_run(
+    config: ConfigSource,
+    *,
+    data: PathName | None = None,
+    overrides: Iterable[str] = (),
+    device: str | None = None,
+    cache: bool = True,
+    progress: bool = False,
+) -> pd.DataFrame:
+    """For each dataset and model: the cells, the share already stored, and the rows and time left.
+
+    Models are loaded or fitted and each sample is predicted, but nothing is scored.
+    """
+    with open_store(cache_folder() if cache else None) as store:
+        return _job(requested(config, data, overrides), device, cache, progress).forecast(store)
+
+
+def _job(request: Request, device: str | None, cache: bool, progress: bool) -> Job:
     base = request.base
     with blaming(request.name):
         settings = validate(Config, request.fields)
@@ -51,34 +97,33 @@ def run(
         metrics = METRICS.resolve(settings.metrics, base)
         datasets = DATASETS.resolve(settings.datasets, base)
         models = MODELS.resolve(settings.models, base)
-    if keep_maps and len(datasets) * len(models) > 1:
-        raise InputError("keep_maps: the config must have one dataset and one model")
+        cells = len(datasets) * len(models) * len(explainers) * len(metrics)
+        limits.within(limits.CELLS, cells, "cells")
     chosen_device = choose_device(device)
-    folder = None if out is None else claim(Path(out), FORMAT)
     workspace = Workspace(settings.seed, cache_folder() if cache else None, base, device)
+    loaded = {d.label: load("dataset", d, workspace, chosen_device) for d in datasets}
+    sources = {m.label: load("model", m, workspace, chosen_device) for m in models}
+    pairs, skipped = {}, []
+    for names in product(loaded, sources):
+        dataset, model = loaded[names[0]], sources[names[1]]
+        if reason := mismatch(model, dataset):
+            skipped.append(f"{' × '.join(names)}: {reason}")
+        else:
+            with blaming(f"model '{names[1]}'"):
+                pairs[names] = bound(model, dataset, settings.seed)
+    if not pairs:
+        raise InputError(skipped[0])
+    return Job(
+        settings=settings,
+        explainers=explainers,
+        metrics=metrics,
+        pairs=pairs,
+        skipped=skipped,
+        device=place(device, (source for _, source in pairs.values())),
+        console=Console(stderr=True, quiet=not progress),
+        sources={"datasets": [d.entry for d in datasets], "models": [m.entry for m in models]},
+    )
 
-    with open_store(workspace.cache) as store:
-        loaded = {d.label: load("dataset", d, workspace, chosen_device) for d in datasets}
-        sources = {m.label: load("model", m, workspace, chosen_device) for m in models}
-        pairs, skipped = {}, []
-        for names in product(loaded, sources):
-            dataset, model = loaded[names[0]], sources[names[1]]
-            if reason := mismatch(model, dataset):
-                skipped.append(f"{' × '.join(names)}: {reason}")
-            else:
-                with blaming(f"model '{names[1]}'"):
-                    pairs[names] = bound(model, dataset, settings.seed)
-        if not pairs:
-            raise InputError(skipped[0])
-        job = Job(
-            settings=settings,
-            explainers=explainers,
-            metrics=metrics,
-            pairs=pairs,
-            skipped=skipped,
-            keep_all_maps=keep_maps,
-            device=place(device, (source for _, source in pairs.values())),
-            console=Console(stderr=True, quiet=not progress),
-            sources={"datasets": [d.entry for d in datasets], "models": [m.entry for m in models]},
-        )
-        return job.result(store, folder)
+
+def _apart(source: ModelSource) -> ModelSource:
+    return replace(source, fingerprint=source.fingerprint and digest(source.fingerprint, "workers"))

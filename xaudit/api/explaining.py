@@ -12,6 +12,7 @@ from rich.console import Console
 from xaudit.api.explain_settings import resolved
 from xaudit.api.request import PathName, bound, listed, load, place
 from xaudit.bench.batches import batches
+from xaudit.bench.cache_folder import cache_folder
 from xaudit.bench.case import Case
 from xaudit.bench.cells import maps_of
 from xaudit.bench.environment import choose_device, isolated
@@ -23,7 +24,7 @@ from xaudit.bench.plugins import Explainer
 from xaudit.bench.probes.responses import intact_response
 from xaudit.bench.registry import Entry
 from xaudit.bench.sources import Workspace
-from xaudit.bench.store import cache_folder, open_store
+from xaudit.bench.store import open_store
 from xaudit.datasets.loose_images import loose_images
 from xaudit.reports.files import safe_name
 from xaudit.reports.map_folder import MapFolder

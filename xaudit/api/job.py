@@ -7,14 +7,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
 from rich.console import Console
 
 from xaudit.audit import experiment_cells
 from xaudit.bench.cells import grid
+from xaudit.bench.cluster import Cluster
 from xaudit.bench.config import Settings
 from xaudit.bench.environment import hardware, isolated, loaded_versions, versions
 from xaudit.bench.errors import InputError
+from xaudit.bench.forecast import forecast
 from xaudit.bench.manifest import Manifest
 from xaudit.bench.meter import Meter
 from xaudit.bench.pairing import Bench, Pairing
@@ -40,25 +43,20 @@ class Job:
     sources: Mapping[str, Any]  # the resolved entries of datasets and models, for the manifest
     targets: np.ndarray | None = None  # one for each sample, in place of `explain`
     keep_all_maps: bool = False
+    cluster: Cluster | None = None
 
     def result(self, store: Store, out: Path | None) -> Result:
-        if not self.explainers:
-            raise InputError("explainers: list at least one")
         bench = Bench(self.settings.seed, self.device, store, Meter())
         start = time.perf_counter()
         with isolated(bench.seed, bench.device):
-            sheets = [
-                self._scoresheet(Pairing(names, *pair, bench)) for names, pair in self.pairs.items()
-            ]
-            check_splits(self.settings.by, [sheet.pairing.samples for sheet in sheets])
-            outcomes = [
-                work_through(sheet, self.console, self.settings.batch_size, self.keep_all_maps)
-                for sheet in sheets
-            ]
+            sheets = self._sheets(bench)
+            options = self.console, self.settings.batch_size, self.keep_all_maps, self.cluster
+            outcomes = [work_through(sheet, *options) for sheet in sheets]
+        workers = {"Ray workers": self.cluster.workers} if self.cluster else {}
         manifest = Manifest(
             config=self._resolved_config(),
             versions=versions() | loaded_versions(),
-            hardware=hardware(self.device),
+            hardware=hardware(self.device) | workers,
             model_rows=bench.meter.rows,
             seconds=round(time.perf_counter() - start, 3),
             pairings=[sheet.record() for sheet in sheets],
@@ -68,6 +66,18 @@ class Job:
         if out is not None:
             result.save(out)
         return result
+
+    def forecast(self, store: Store) -> pd.DataFrame:
+        bench = Bench(self.settings.seed, self.device, store, Meter())
+        with isolated(bench.seed, bench.device):
+            return pd.DataFrame(map(forecast, self._sheets(bench)))
+
+    def _sheets(self, bench: Bench) -> list[Scoresheet]:
+        if not self.explainers:
+            raise InputError("explainers: list at least one")
+        sheets = [self._scoresheet(Pairing(k, *pair, bench)) for k, pair in self.pairs.items()]
+        check_splits(self.settings.by, [sheet.pairing.samples for sheet in sheets])
+        return sheets
 
     def _scoresheet(self, pairing: Pairing) -> Scoresheet:
         for line in _first_impression(pairing), *pairing.data.notes:

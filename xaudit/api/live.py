@@ -10,6 +10,7 @@ from rich.console import Console
 
 from xaudit.api.job import Job
 from xaudit.api.request import bound, load
+from xaudit.bench.cache_folder import cache_folder
 from xaudit.bench.config import Settings
 from xaudit.bench.environment import choose_device
 from xaudit.bench.errors import InputError, blaming
@@ -19,7 +20,7 @@ from xaudit.bench.modalities.table.columns import Categorical
 from xaudit.bench.parameters import validate
 from xaudit.bench.registry import EXPLAINERS, METRICS, MODELS, Entry
 from xaudit.bench.sources import Outputs, Workspace
-from xaudit.bench.store import cache_folder, open_store
+from xaudit.bench.store import open_store
 from xaudit.datasets.in_memory import InMemory
 from xaudit.datasets.tables.sheet import Task
 from xaudit.methods.ready_made import ready_made

@@ -11,6 +11,7 @@ from rich.console import Console
 from torch import nn
 
 from xaudit.api.request import ConfigSource, PathName, bound, load, requested
+from xaudit.bench.cache_folder import cache_folder
 from xaudit.bench.environment import choose_device, hardware, isolated, versions
 from xaudit.bench.errors import InputError, blaming, unknown
 from xaudit.bench.folders import claim, publishing, write_manifest
@@ -19,7 +20,6 @@ from xaudit.bench.parameters import validate
 from xaudit.bench.patients import patients_of
 from xaudit.bench.registry import DATASETS, MODELS
 from xaudit.bench.sources import Dataset, ModelSource, Workspace
-from xaudit.bench.store import cache_folder
 from xaudit.models.checkpoints import save_weights
 from xaudit.reports.statistics import resampled_interval
 from xaudit.reports.training import CHECKPOINT, FORMAT, Training

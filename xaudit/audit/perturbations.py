@@ -23,7 +23,7 @@ def perturbed_cells(cells: list[Cell], model: Model, seed: int) -> list[Cell]:
     tests = {f"{k} input": _checked(k, _noisy_inputs(noise)) for k, noise in INPUT_NOISE.items()}
     if model.survey.has_weights:
         for kind, deviation in WEIGHT_NOISE.items():
-            tests[f"{kind} model"] = _checked(kind, _noisy_weights(model, deviation, seed))
+            tests[f"{kind} model"] = _checked(kind, _noisy_weights(deviation, seed))
     return [
         replace(cell, experiment="meta_consistency", variant=variant, perturb=perturb)
         for variant, perturb in tests.items()
@@ -40,7 +40,7 @@ def _noisy_inputs(share: float) -> Perturb:
     return perturb
 
 
-def _noisy_weights(model: Model, deviation: float, seed: int) -> Perturb:
+def _noisy_weights(deviation: float, seed: int) -> Perturb:
     how = f"weight noise {deviation} from seed {seed}"
 
     def alter(network: nn.Module) -> None:
@@ -48,8 +48,7 @@ def _noisy_weights(model: Model, deviation: float, seed: int) -> Perturb:
         for weights in network.parameters():
             weights.mul_(torch.as_tensor(random.normal(1, deviation, weights.shape)).float())
 
-    altered = model.altered(how, alter)
-    return lambda case: case.derive(how, model=altered, fresh_draws=False)
+    return lambda case: case.derive(how, model=case.model.altered(how, alter), fresh_draws=False)
 
 
 def _checked(kind: str, perturb: Perturb) -> Perturb:

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from xaudit.bench.errors import Undefined
+from xaudit.bench.errors import Undefined, out_of_memory
 from xaudit.bench.hashing import digest
 from xaudit.bench.keys import Keys, mixed
 from xaudit.bench.maths import all_finite
@@ -141,6 +141,8 @@ class Case:
             try:
                 self._memo[what] = compute(self), meter.reading() - start
             except Exception as error:
+                if out_of_memory(error):  # it may fit the next time
+                    raise
                 self._memo[what] = error, meter.reading() - start
         result = self._memo[what][0]
         if isinstance(result, Exception):
@@ -152,7 +154,7 @@ class Case:
     ) -> Tensor:
         """Take each sample's result from the store, and compute only those that it lacks."""
         meter, store = self.model.meter, self.model.store
-        what, keys = digest(self.model.key, what), self._store_keys(reads)
+        what, keys = self.address(what, reads)
         found = store.get(what, keys)
         meter.reuse(sum((each.cost for each in found), np.zeros(2)))
         lacking = np.ones(len(self), bool)
@@ -179,6 +181,10 @@ class Case:
             whole[rows] = values
         return torch.from_numpy(whole).to(self.inputs.device)
 
+    def address(self, what: str, reads: Sequence[str]) -> tuple[str, Keys]:
+        """Where the store keeps each sample's result."""
+        return digest(self.model.key, what), self._store_keys(reads)
+
     def _store_keys(self, reads: Sequence[str]) -> Keys:
         """For each sample, a hash of all that a result may have read from it."""
 
@@ -196,6 +202,32 @@ class Case:
             return keys
 
         return self.remembered(f"keys{reads}", hash_samples)
+
+
+def new_case(
+    model: Model,
+    modality: Modality,
+    inputs: Tensor,
+    targets: Tensor,
+    given: Given,
+    *,
+    seed: int,
+    **run: Any,
+) -> Case:
+    """A case on the model's device, with its samples' own keys and draws."""
+    keys, random = identified(seed, inputs, modality.many, model.device)
+    given = each_given(given, lambda values: values.to(model.device))
+    return Case(
+        model,
+        modality,
+        inputs.to(model.device),
+        targets.to(model.device),
+        given,
+        random,
+        keys,
+        seed,
+        **run,
+    )
 
 
 def probe(function: Callable[Concatenate[Case, P], T]) -> Callable[Concatenate[Case, P], T]:

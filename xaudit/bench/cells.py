@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +13,7 @@ from xaudit.bench.case import Case
 from xaudit.bench.errors import InputError, Undefined, blaming, describe
 from xaudit.bench.plugins import Explainer, Metric
 
+T = TypeVar("T")
 FAILED = "failed: "
 NO_WORDS = "the text has no words"
 
@@ -26,6 +27,14 @@ class Cell:
     experiment: str = ""
     variant: str = ""
     perturb: Callable[[Case], Case] | None = None
+
+    @property
+    def key(self) -> str:
+        return f"{self.metric.key} of {self.explainer.key} {self.variant if self.perturb else ''}"
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        return self.explainer.reads + self.metric.reads
 
 
 class Scored(NamedTuple):
@@ -56,35 +65,50 @@ def score(case: Case, cell: Cell) -> Scored:
         return _unscored(len(case), f"skipped: {cell.skipped}")
     if not all(case.shape):
         return _unscored(len(case), NO_WORDS)
-    try:
-        return _score_all(case, cell)
-    except InputError:
-        raise
-    except Exception as error:
-        if len(case) == 1:
-            return _unscored(1, _note(error, f"{cell.metric.label} of {cell.explainer.label}"))
-    halves = zip(*(score(half, cell) for half in _halves(case)), strict=True)
-    return Scored(*map(np.concatenate, halves))
+    what = f"{cell.metric.label} of {cell.explainer.label}"
+    parts = _narrowed(
+        case, lambda part: _score_all(part, cell), lambda note: _unscored(1, note), what
+    )
+    return Scored(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def lacking(case: Case, cell: Cell) -> np.ndarray:
+    """For each sample, whether its score has yet to be worked out."""
+    if cell.skipped or not all(case.shape):
+        return np.zeros(len(case), bool)
+    return ~case.model.store.holds(*case.address(cell.key, cell.reads))
 
 
 def maps_of(case: Case, explainer: Explainer) -> tuple[np.ndarray, list[str]]:
     """Each sample's map, or NaN and a note."""
     if not all(case.shape):
         return np.empty((len(case), 0), np.float32), [NO_WORDS] * len(case)
+    parts = _narrowed(
+        case,
+        lambda part: (part.explain(explainer).values.cpu().numpy(), [""] * len(part)),
+        lambda note: (np.full((1, *case.shape), np.nan, np.float32), [note]),
+        explainer.label,
+    )
+    return np.concatenate([maps for maps, _ in parts]), [n for _, notes in parts for n in notes]
+
+
+def _narrowed(
+    case: Case, work: Callable[[Case], T], failed: Callable[[str], T], what: str
+) -> list[T]:
+    """`work` on parts of the case. One that raises is halved, down to the sample at fault."""
     try:
-        return case.explain(explainer).values.cpu().numpy(), [""] * len(case)
+        return [work(case)]
     except InputError:
         raise
     except Exception as error:
-        if len(case) == 1:
-            return np.full((1, *case.shape), np.nan, np.float32), [_note(error, explainer.label)]
-    first, second = (maps_of(half, explainer) for half in _halves(case))
-    return np.concatenate([first[0], second[0]]), first[1] + second[1]
-
-
-def _halves(case: Case) -> tuple[Case, Case]:
-    rows, half = np.arange(len(case)), len(case) // 2
-    return case.subset(rows[:half]), case.subset(rows[half:])
+        has_shrunk = case.model.room.shrinks_on(error)
+        if len(case) == 1 and not has_shrunk:
+            return [failed(_note(error, what))]
+    # Out here the exception is gone, and with it the tensors that its frames held.
+    if has_shrunk and len(case) <= case.model.chunk:
+        return _narrowed(case, work, failed, what)
+    halves = map(case.subset, np.array_split(np.arange(len(case)), 2))
+    return [part for half in halves for part in _narrowed(half, work, failed, what)]
 
 
 def _score_all(case: Case, cell: Cell) -> Scored:
@@ -96,8 +120,7 @@ def _score_all(case: Case, cell: Cell) -> Scored:
             explanation = part.explain(explainer)
         return metric(part, explanation).double()
 
-    what = f"{metric.key} of {explainer.key} {cell.variant if cell.perturb else ''}"
-    values = case.stored(what, compute, explainer.reads + metric.reads)
+    values = case.stored(cell.key, compute, cell.reads)
     scores = (metric.summarise(values) if metric.summarise else values).cpu().numpy()
     defined = np.isfinite(scores)
     curves = _unpadded(values) if metric.summarise else np.full(len(case), None)

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, get_args
 import yaml
 from pydantic import BeforeValidator, Field, StrictInt
 
+from xaudit.bench import limits
 from xaudit.bench.errors import InputError, blaming, unknown
 from xaudit.bench.parameters import Count, Schema, Seed
 
@@ -47,6 +48,17 @@ class Config(Settings):
 class _Loader(yaml.SafeLoader):
     """Refuses a repeated key, where PyYAML would silently drop its first value."""
 
+    def construct_document(self, node: yaml.Node) -> Any:
+        """Aliases can make a few lines stand for more values than memory holds, or for a loop."""
+        waiting, count = [node], 0
+        while waiting:
+            limits.within(limits.CONFIG_VALUES, count := count + 1, "values or more")
+            if isinstance(inner := waiting.pop().value, list):
+                waiting += [
+                    each for item in inner for each in (item if type(item) is tuple else [item])
+                ]
+        return super().construct_document(node)
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
         for key, _ in node.value:
@@ -57,7 +69,11 @@ class _Loader(yaml.SafeLoader):
 
 
 def read_config(path: Path) -> dict[str, Any]:
-    with blaming(path, OSError, yaml.YAMLError), path.open("rb") as file:
+    with (
+        blaming(path, OSError, ValueError, RecursionError, yaml.YAMLError),
+        path.open("rb") as file,
+    ):
+        limits.within(limits.CONFIG_BYTES, path.stat().st_size, "bytes")
         config = yaml.load(file, _Loader)
         if not isinstance(config, dict):
             raise InputError("a config is a mapping of datasets, models, explainers and metrics")
@@ -68,7 +84,7 @@ def overridden(config: Mapping[str, Any], assignments: Iterable[str]) -> dict[st
     """Apply assignments such as `seed=1`, `datasets.0.limit=8` or `explainers.rise.masks=500`."""
     changed = copy.deepcopy(dict(config))
     for assignment in assignments:
-        with blaming(f"--set {assignment}", yaml.YAMLError):
+        with blaming(f"--set {assignment}", ValueError, RecursionError, yaml.YAMLError):
             path, equals, value = assignment.partition("=")
             if not equals:
                 raise InputError("write it as KEY=VALUE")

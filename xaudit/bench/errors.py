@@ -45,3 +45,8 @@ def blaming(culprit: object, *errors: type[Exception]) -> Iterator[None]:
         raise InputError(f"{culprit}: {error}") from error
     except errors as error:
         raise InputError(f"{culprit}: {describe(error)}") from error
+
+
+def out_of_memory(error: BaseException) -> bool:
+    said = str(error) if isinstance(error, RuntimeError) else ""
+    return isinstance(error, MemoryError) or "out of memory" in said or "allocate memory" in said

@@ -2,7 +2,9 @@
 
 import json
 import os
+import shutil
 import tempfile
+import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,6 +13,8 @@ from xaudit.bench.errors import InputError, blaming
 
 MANIFEST = "manifest.json"  # its `format` says what kind of folder this is
 _LISTING = ".report-files"  # so that old reports can be cleared without touching a user's files
+_PARTIAL, _WHOLE = ".partial-", ".whole"
+_SECONDS_UNTIL_ABANDONED = 3600
 
 
 def kind_of(folder: Path) -> str | None:
@@ -40,15 +44,36 @@ def publishing(folder: Path, kind: str, lasting: Collection[str] = ()) -> Iterat
     claim(folder, kind)
     with blaming(folder, OSError):
         folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as name:
-            scratch = Path(name)
+        finish_publishing(folder)
+        for left in folder.glob(f"{_PARTIAL}*"):  # by a run that was killed
+            if time.time() - left.stat().st_mtime > _SECONDS_UNTIL_ABANDONED:
+                shutil.rmtree(left, ignore_errors=True)
+        with tempfile.TemporaryDirectory(prefix=_PARTIAL, dir=folder) as name:
+            (scratch := Path(name) / "new").mkdir()
             yield scratch
             written = {path.relative_to(scratch).as_posix() for path in _files(scratch)}
-            # The manifest goes first, so the folder counts as ours whenever this is cut short.
-            for file in sorted(written, key=lambda file: file != MANIFEST):
-                (folder / file).parent.mkdir(parents=True, exist_ok=True)
-                (scratch / file).replace(folder / file)
-            _clear_old_reports(folder, written - {MANIFEST, *lasting})
+            reports = "\n".join(sorted(written - {MANIFEST, *lasting}))
+            (scratch / _LISTING).write_text(reports, encoding="utf-8")
+            scratch.rename(folder / _WHOLE)  # the one step at which the new result takes over
+        finish_publishing(folder)
+
+
+def finish_publishing(folder: Path) -> None:
+    """Move a whole new result into place. If that is cut short, the next reader completes it."""
+    if not (whole := folder / _WHOLE).is_dir() or whole.is_symlink():
+        return
+    if (whole / _LISTING).exists():
+        old, new = (_listed(each) for each in (folder, whole))
+        for path in _files(folder):
+            if path.relative_to(folder).as_posix() in old - new:
+                path.unlink()
+                with suppress(OSError):
+                    os.removedirs(path.parent)
+    # The manifest goes first, so the folder counts as ours whenever this is cut short.
+    for path in sorted(_files(whole), key=lambda path: path != whole / MANIFEST):
+        (target := folder / path.relative_to(whole)).parent.mkdir(parents=True, exist_ok=True)
+        path.replace(target)
+    shutil.rmtree(whole)
 
 
 def write_manifest(folder: Path, kind: str, **fields: object) -> None:
@@ -56,15 +81,9 @@ def write_manifest(folder: Path, kind: str, **fields: object) -> None:
     (folder / MANIFEST).write_text(text, encoding="utf-8")
 
 
-def _clear_old_reports(folder: Path, current: set[str]) -> None:
+def _listed(folder: Path) -> set[str]:
     listing = folder / _LISTING
-    old = set(listing.read_text(encoding="utf-8").splitlines()) if listing.exists() else set()
-    for path in _files(folder):
-        if path.relative_to(folder).as_posix() in old - current:
-            path.unlink()
-            with suppress(OSError):
-                os.removedirs(path.parent)
-    listing.write_text("\n".join(sorted(current)), encoding="utf-8")
+    return set(listing.read_text(encoding="utf-8").splitlines()) if listing.exists() else set()
 
 
 def _files(folder: Path) -> list[Path]:

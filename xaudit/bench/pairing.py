@@ -3,13 +3,14 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
 
-from xaudit.bench.case import Case
+from xaudit.bench.case import Case, new_case
 from xaudit.bench.classes import UNKNOWN, Classes, class_names, class_numbers
 from xaudit.bench.errors import InputError, blaming
 from xaudit.bench.hashing import digest
@@ -20,9 +21,8 @@ from xaudit.bench.meter import Meter
 from xaudit.bench.model import wrap
 from xaudit.bench.patients import patients_of
 from xaudit.bench.probes.responses import prediction
-from xaudit.bench.randomness import identified
 from xaudit.bench.similar import NOBODY, nearest_strangers
-from xaudit.bench.sources import Batch, Dataset, Given, ModelSource, each_given
+from xaudit.bench.sources import Batch, Dataset, Given, ModelSource
 from xaudit.bench.store import Store
 
 
@@ -40,7 +40,7 @@ class Pairing:
     """Reads every sample once on creation, so bad input shows before the long work."""
 
     def __init__(self, names: tuple[str, str], data: Dataset, source: ModelSource, bench: Bench):
-        self.names, self.data, self.source, self._seed = names, data, source, bench.seed
+        self.names, self.data, self.source, self.seed = names, data, source, bench.seed
         self.masks = MaskTally(len(data.samples), data.modality)
         self.data_hash, self._culprit = "", f"model '{names[1]}'"
         # Among texts, one of middling length: the first may be empty, and the longest is slow.
@@ -105,7 +105,7 @@ class Pairing:
         return nearest_strangers(sketches, self.classes.predictions, patients_of(self.samples))
 
     @cached_property
-    def _reference(self) -> Case:
+    def reference(self) -> Case:
         """Every sample at once, with its label as a class number or a value, or NaN."""
         labels = np.where(self.classes.labels == UNKNOWN, np.nan, self.classes.labels)
         if self.model.survey.head.outputs == "value":
@@ -170,20 +170,9 @@ class Pairing:
         return batch
 
     def _case(self, inputs: Tensor, targets: np.ndarray, given: Given) -> Case:
-        device = self.model.device
-        keys, random = identified(self._seed, inputs, self.data.modality.many, device)
-        return Case(
-            model=self.model,
-            modality=self.data.modality,
-            inputs=inputs.to(device),
-            targets=torch.tensor(targets, device=device),
-            given=each_given(given, lambda values: values.to(device)),
-            random=random,
-            keys=keys,
-            seed=self._seed,
-            gaps=self.data.gaps,
-            reference=lambda: self._reference,
-        )
+        samples = inputs, torch.tensor(targets), given
+        run: dict[str, Any] = {"gaps": self.data.gaps, "reference": lambda: self.reference}
+        return new_case(self.model, self.data.modality, *samples, seed=self.seed, **run)
 
 
 def _middling(sizes: np.ndarray) -> int:

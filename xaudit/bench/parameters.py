@@ -15,6 +15,7 @@ from pydantic import (
     ValidationInfo,
 )
 
+from xaudit.bench import limits
 from xaudit.bench.errors import InputError, unknown
 
 
@@ -53,9 +54,11 @@ def _plain_row(value: Any) -> object:
     return [None if each != each else each for each in value] if type(value) is list else value
 
 
-Count = Annotated[int, Field(ge=1), BeforeValidator(_not_a_truth_value)]
+Count = Annotated[int, Field(ge=1, le=limits.COUNT), BeforeValidator(_not_a_truth_value)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
-Several = Annotated[int, Field(ge=2)]
+Several = Annotated[int, Field(ge=2, le=limits.COUNT)]
+Side = Annotated[Count, Field(le=limits.SIDE)]
+Cells = Annotated[Count, Field(le=256)]  # of a coarse grid, along one side
 Share = Annotated[float, Field(gt=0, lt=1)]
 Positive = Annotated[float, Field(gt=0)]
 ExistingPath = Annotated[Path, AfterValidator(_existing)]

@@ -3,12 +3,14 @@
 import inspect
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from itertools import product
+from itertools import islice, product
+from math import prod
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, create_model
 
+from xaudit.bench import limits
 from xaudit.bench.errors import InputError, blaming, unknown
 from xaudit.bench.parameters import Schema
 from xaudit.bench.plugins import Explainer, Metric, Plugin
@@ -58,7 +60,10 @@ class Registry(Generic[P]):
 
     def resolve(self, entries: list[Entry], base: Path = Path()) -> list[P]:
         """Configure a plugin for each entry, and for each value of its sweep."""
-        plugins = [plugin for entry in entries for plugin in self._expand(entry, base)]
+        expanded = (plugin for entry in entries for plugin in self._expand(entry, base))
+        plugins = list(islice(expanded, limits.ENTRIES + 1))
+        with blaming(f"{self.kind}s"):
+            limits.within(limits.ENTRIES, len(plugins), "entries or more")
         self.refuse_twins(plugins)
         return plugins
 
@@ -86,6 +91,7 @@ class Registry(Generic[P]):
                 raise InputError(
                     "sweep: give each parameter a list of values, as {keep: [0.1, 0.5]}"
                 )
+            limits.within(limits.ENTRIES, prod(map(len, sweep.values())), "entries in its sweep")
             for values in product(*sweep.values()):
                 swept = dict(zip(sweep, values, strict=True))
                 suffix = "".join(f" {key}={value}" for key, value in swept.items())

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from xaudit.bench.errors import InputError, blaming
-from xaudit.bench.folders import MANIFEST, publishing
+from xaudit.bench.folders import MANIFEST, finish_publishing, publishing
 from xaudit.bench.manifest import FORMAT, FORMAT_VERSION, Manifest
 
 SAMPLE = ["dataset", "model", "sample"]
@@ -40,6 +40,8 @@ class Run:
 def read_run(folder: Path) -> Run:
     if not folder.exists():
         raise InputError(f"{folder} does not exist")
+    with blaming(folder, OSError):
+        finish_publishing(folder)
     if not (folder / MANIFEST).is_file():
         raise InputError(f"{folder} is not a run folder: it has no {MANIFEST}")
     with blaming(folder / MANIFEST, OSError, ValueError):
@@ -57,7 +59,8 @@ def check_format(fields: object, name: str, newest: int) -> None:
     if not isinstance(fields, dict) or fields.get("format") != name:
         raise InputError(f"this is not an {name} file")
     if (version := fields.get("format_version")) not in range(1, newest + 1):
-        raise InputError(f"its format version is {version}, and this xaudit reads up to {newest}")
+        advice = f"this xaudit reads up to {newest}: upgrade it"
+        raise InputError(f"its format version is {version}, and {advice}")
 
 
 def publishing_run(folder: Path) -> AbstractContextManager[Path]:

@@ -1,12 +1,14 @@
 """Every cell on every batch of a pairing, and the tables that come of it."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import pandas as pd
 from rich.console import Console
 
 from xaudit.bench.batches import batches
+from xaudit.bench.cluster import Cluster
 from xaudit.bench.gallery import Gallery
 from xaudit.bench.run_folder import TABLES
 from xaudit.bench.scoresheet import Scoresheet
@@ -19,14 +21,16 @@ class Outcome(NamedTuple):
 
 
 def work_through(
-    sheet: Scoresheet, console: Console, batch_size: int | None, keep_all_maps: bool
+    sheet: Scoresheet,
+    console: Console,
+    batch_size: int | None,
+    keep_all_maps: bool,
+    cluster: Cluster | None,
 ) -> Outcome:
     pairing, gallery = sheet.pairing, Gallery(sheet, keep_all_maps)
     views = Views(sheet)
-    reads = {
-        kind for c in sheet.cells if not c.skipped for kind in c.explainer.reads + c.metric.reads
-    }
-    for rows, case in batches(pairing, sheet.questions, reads, console, batch_size):
+    relay = partial(cluster.relay, sheet) if cluster else iter
+    for rows, case in batches(pairing, sheet.questions, sheet.reads, console, batch_size, relay):
         sheet.fill(rows, case)
         gallery.offer(rows, case)
         views.offer(rows, case)

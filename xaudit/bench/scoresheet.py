@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 from pydantic_core import to_jsonable_python
 
+from xaudit.bench import limits
 from xaudit.bench.case import Case
 from xaudit.bench.cells import FAILED, Cell, maps_of, score
+from xaudit.bench.errors import blaming
 from xaudit.bench.manifest import ExplainerRecord, MetricRecord, PairingRecord, Skip
 from xaudit.bench.pairing import Pairing
 from xaudit.bench.plugins import Plugin
@@ -22,7 +24,10 @@ class Scoresheet:
         self.listed = [cell for cell in cells if not cell.experiment]
         self.explainers = {cell.explainer.label: cell.explainer for cell in self.listed}
         self.metrics = {cell.metric.label: cell.metric for cell in self.listed}
+        self.reads = {kind for cell in cells if not cell.skipped for kind in cell.reads}
         shape = len(questions), len(cells)
+        with blaming(" × ".join(pairing.names)):
+            limits.within(limits.SCORES, shape[0] * shape[1], "scores")
         self._scores = np.full(shape, np.nan)
         self._notes = np.full(shape, "", dtype=object)
         self._curves = np.full(shape, None, dtype=object)

@@ -1,35 +1,30 @@
 """Results kept between runs, in one SQLite file with a record for each batch."""
 
 import json
-import os
 import sqlite3
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from platformdirs import user_cache_path
 
-from xaudit.bench.errors import blaming
+from xaudit.bench.cache_folder import RESULTS
+from xaudit.bench.errors import InputError, blaming
 from xaudit.bench.keys import Keys
 from xaudit.bench.meter import Cost
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS blocks (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
-    what TEXT, keys BLOB, layout TEXT, rows REAL, seconds REAL, checksum INTEGER, data BLOB
+    what TEXT, keys BLOB, layout BLOB, rows REAL, seconds REAL, checksum INTEGER, data BLOB
 );
 CREATE INDEX IF NOT EXISTS blocks_by_what ON blocks (what, id);"""
 _INSERT = "INSERT INTO blocks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)"
 _NEW_KEYS = "SELECT id, keys FROM blocks WHERE what = ? AND id > ? ORDER BY id"
 _BLOCK = "SELECT keys, layout, checksum, data, rows, seconds FROM blocks WHERE id = ?"
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("XAUDIT_CACHE") or user_cache_path("xaudit")).expanduser()
 
 
 class Block(NamedTuple):
@@ -80,7 +75,7 @@ class _Index:
 class Store:
     """Arrays by (what, sample's key). Without a database, they last until the next commit."""
 
-    def __init__(self, database: sqlite3.Connection | None = None) -> None:
+    def __init__(self, database: "_Database | None" = None) -> None:
         self.rows_saved = 0.0  # by what was read from the database
         self._database = database
         self._saved: defaultdict[str, _Index] = defaultdict(_Index)
@@ -92,7 +87,7 @@ class Store:
         for saved, index in (False, self._unsaved[what]), (True, self._current(what)):
             for number, rows, places in index.find(keys, np.flatnonzero(lacking)):
                 if block := self._read(number) if saved else self._pending[number][1]:
-                    same = (block.keys[places] == keys[rows]).all(1)
+                    same = (block.keys[places % len(block.keys)] == keys[rows]).all(1)
                     if same.any():
                         cost = block.cost * same.sum()
                         found.append(Found(rows[same], block.values[places[same]], cost))
@@ -104,26 +99,42 @@ class Store:
         self._unsaved[what].add([(len(self._pending), keys)])
         self._pending.append((what, Block(keys, values, cost)))
 
-    def commit(self) -> None:
-        """Write all that was put since the last commit, in one transaction."""
+    def holds(self, what: str, keys: Keys) -> np.ndarray:
+        """For each key, whether it seems to be saved. No value is read."""
+        held = np.zeros(len(keys), bool)
+        for _, rows, _ in self._current(what).find(keys, np.arange(len(keys))):
+            held[rows] = True
+        return held
+
+    def commit(self) -> list[tuple[str, Block]]:
+        """Write all that was put since the last commit in one transaction, and give it back."""
         pending, self._pending = self._pending, []
         self._unsaved.clear()
         if self._database is not None and pending:
-            with blaming("cannot write to the cache", sqlite3.Error), self._database:
+            with _using(self._database), self._database:
                 self._database.executemany(_INSERT, (_record(*each) for each in pending))
+        return pending
+
+    def read_only(self) -> "Store":
+        """A store on the same database, whose own results are lost unless it is committed."""
+        return Store(self._database)
 
     def _current(self, what: str) -> _Index:
         """Another run may share the database, so its new blocks are looked for each time."""
         index = self._saved[what]
         if self._database is not None:
-            new = self._database.execute(_NEW_KEYS, (what, index.newest))
-            index.add([(block, _keys(keys)) for block, keys in new])
+            with _using(self._database):
+                new = self._database.execute(_NEW_KEYS, (what, index.newest))
+                index.add([(block, _keys(keys)) for block, keys in new])
         return index
 
     def _read(self, number: int) -> Block | None:
         """A damaged block counts as absent, so it is computed again."""
         assert self._database is not None
-        if not (record := self._database.execute(_BLOCK, (number,)).fetchone()):
+        record = None
+        with _using(self._database):
+            record = self._database.execute(_BLOCK, (number,)).fetchone()
+        if not record or not all(map(isinstance, record, (bytes, bytes, int, bytes, float, float))):
             return None
         keys, layout, checksum, data, *cost = record
         if checksum != _checksum(keys, layout, data):
@@ -134,16 +145,33 @@ class Store:
 
 def _record(what: str, block: Block) -> tuple[object, ...]:
     keys, data = block.keys.tobytes(), block.values.tobytes()
-    layout = json.dumps([block.values.dtype.str, *block.values.shape])
+    layout = json.dumps([block.values.dtype.str, *block.values.shape]).encode()
     return what, keys, layout, *block.cost, _checksum(keys, layout, data), data
 
 
-def _keys(data: bytes) -> Keys:
+def _keys(data: object) -> Keys:
+    data = data if isinstance(data, bytes) else b""
     return np.frombuffer(data, "<u8", len(data) // 16 * 2).reshape(-1, 2)
 
 
-def _checksum(keys: bytes, layout: str, data: bytes) -> int:
-    return zlib.crc32(data, zlib.crc32(keys + layout.encode()))
+def _checksum(keys: bytes, layout: bytes, data: bytes) -> int:
+    return zlib.crc32(data, zlib.crc32(keys + layout))
+
+
+class _Database(sqlite3.Connection):
+    damaged = False
+
+
+@contextmanager
+def _using(database: _Database) -> Iterator[None]:
+    """Where the file itself is damaged, go on without it. It is removed at the end."""
+    try:
+        yield
+    except sqlite3.Error as error:
+        if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            advice = "free some space, set XAUDIT_CACHE, or pass --no-cache"
+            raise InputError(f"cannot use the cache: {error} ({advice})") from error
+        database.damaged = True
 
 
 @contextmanager
@@ -152,15 +180,31 @@ def open_store(folder: Path | None) -> Iterator[Store]:
     if folder is None:
         yield Store()
         return
-    path = folder / "results.sqlite"
+    path = folder / RESULTS
+    if (database := _connected(path)).damaged:
+        _close(database, path)
+        database = _connected(path)
+    store = Store(database)
+    try:
+        yield store
+    finally:
+        try:
+            store.commit()
+        finally:
+            _close(database, path)
+
+
+def _connected(path: Path) -> _Database:
     culprit = f"cannot use the cache {path} (set XAUDIT_CACHE, or pass --no-cache)"
     with blaming(culprit, OSError, sqlite3.Error):
-        folder.mkdir(parents=True, exist_ok=True)
-        database = sqlite3.connect(path, timeout=60)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        database = sqlite3.connect(path, timeout=600, factory=_Database)
+    with _using(database):
         database.executescript(_SCHEMA)
-    with closing(database):
-        store = Store(database)
-        try:
-            yield store
-        finally:
-            store.commit()
+    return database
+
+
+def _close(database: _Database, path: Path) -> None:
+    database.close()
+    if database.damaged:
+        path.unlink(missing_ok=True)

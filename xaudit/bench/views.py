@@ -43,6 +43,8 @@ class Views:
                         self._parts.append(part.assign(**own, explainer=label, view=name))
         blank = pd.DataFrame({"row": np.empty(0, int), "explainer": "", "view": ""})
         table = pd.concat([blank, *self._parts], ignore_index=True)
+        if not sheet.pairing.data.modality.aligned:  # batches come by length, or as workers finish
+            table = table.sort_values("row", kind="stable", ignore_index=True)
         about = keys[["sample", "target"]].convert_dtypes().reindex(table.pop("row"))
         about = about.reset_index(drop=True).assign(**keys.iloc[0][["dataset", "model"]])
         return pd.concat([about, table], axis=1)

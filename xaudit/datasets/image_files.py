@@ -1,6 +1,7 @@
 """Finding images and masks as people save them, and decoding them to upright 8-bit pictures."""
 
 import os
+import warnings
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from io import BytesIO
@@ -9,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
+from xaudit.bench import limits
 from xaudit.bench.errors import InputError, blaming
 from xaudit.bench.folders import kind_of
 from xaudit.datasets.masks import inside
@@ -98,10 +100,15 @@ def depth_of(paths: Sequence[Path]) -> int:
 def _decoded(path: Path) -> Image.Image:
     # Given a path, Pillow maps an uncompressed TIFF into memory and garbles a rotated one.
     with blaming(f"cannot read the image {path}", Exception):
+        limits.within(limits.FILE_BYTES, path.stat().st_size, "bytes")
         try:
-            image = Image.open(BytesIO(path.read_bytes()))
+            with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+                image = Image.open(BytesIO(path.read_bytes()))
+        except Image.DecompressionBombError as error:
+            raise InputError(f"it has more pixels than the limit of {limits.PIXELS:,}") from error
         except UnidentifiedImageError as error:
             raise InputError("it is empty, damaged or not an image") from error
+        limits.within(limits.PIXELS, image.width * image.height, "pixels")
         image.load()
         if image.format == "TIFF" and getattr(image, "n_frames", 1) > 1:
             raise InputError("it holds several frames, and images must be 2-D")

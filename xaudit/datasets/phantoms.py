@@ -7,6 +7,7 @@ import pandas as pd
 from PIL import Image
 from pydantic import Field
 
+from xaudit.bench import limits
 from xaudit.bench.modalities.image import Images
 from xaudit.bench.parameters import Count
 from xaudit.bench.randomness import generator
@@ -22,7 +23,7 @@ def phantoms(
     workspace: Workspace,
     *,
     count: Count = 64,
-    size: Annotated[int, Field(ge=32)] = 64,
+    size: Annotated[int, Field(ge=32, le=limits.SIDE)] = 64,
     split: Literal["train", "test"] = "test",
 ) -> Dataset:
     """Drawn chest X-rays. A lung is clear, or has a solid or hollow lesion; both have masks."""

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from xaudit.bench.case import Case
 from xaudit.bench.maths import per_sample
-from xaudit.bench.parameters import Count, Schema, Share
+from xaudit.bench.parameters import Cells, Count, Schema, Share
 from xaudit.bench.probes.neighbors import twin
 from xaudit.bench.probes.random_masks import MaskSweep
 from xaudit.bench.probes.responses import intact_response
@@ -16,7 +16,7 @@ from xaudit.bench.registry import explainer
 
 class MaskSettings(Schema):
     masks: Count = 4000
-    cells: Count = 8
+    cells: Cells = 8
     keep: Share = 0.5
     draw: NonNegativeInt = 0  # each number gives an independent set of masks
 

@@ -14,6 +14,7 @@ from xaudit.models.options import Options, assemble
 from xaudit.models.own import own_model
 from xaudit.models.preprocessing import Recipe
 
+_OF_IMAGES = ("size", "mean", "std", "transform")
 _NEW_HEAD = "num_classes: the pretrained model has {}, so another head needs a `checkpoint`"
 
 
@@ -92,6 +93,8 @@ def python_model(
     with factory.loaded() as (build, files):
         network = build(**options["arguments"])
         stated = {key: options[key] for key in ("outputs", "classes", "threshold")}
+        if not callable(network) and any(options[key] for key in _OF_IMAGES):
+            raise InputError(f"it must return a module or a function, not {type(network).__name__}")
         own = own_model(network, cached=True, takes=takes, code=files, **stated)
     if options["checkpoint"]:
         load_checkpoint(network, options["checkpoint"])
@@ -99,15 +102,14 @@ def python_model(
     def bind(data: Dataset) -> tuple[Dataset, ModelSource]:
         if data.modality.name == "image":
             return data, assemble(network, options, code=files, loaded=True)
-        if misplaced := [key for key in ("size", "mean", "std", "transform") if options[key]]:
-            raise InputError(f"{misplaced[0]}: it applies to images")
         data, source = own.bind(data)
         return data, replace(
             source,
             fingerprint=source.fingerprint and digest(source.fingerprint, options["arguments"]),
         )
 
-    return Adaptable(["image", *own.takes] if callable(network) else own.takes, bind)
+    of_images = any(options[key] for key in _OF_IMAGES)
+    return Adaptable(["image"] * callable(network) + [*own.takes] * (not of_images), bind)
 
 
 def _on_imagenet(source: ModelSource) -> ModelSource:

@@ -9,7 +9,7 @@ from torch import nn
 
 from xaudit.bench.errors import InputError
 from xaudit.bench.hashing import digest
-from xaudit.bench.parameters import Count, ExistingPath, Positive, Schema, Share
+from xaudit.bench.parameters import ExistingPath, Positive, Schema, Share, Side
 from xaudit.bench.sources import ModelSource, Outputs
 from xaudit.bench.user_code import Code
 from xaudit.models.checkpoints import load_checkpoint
@@ -22,7 +22,7 @@ _one_or_many = BeforeValidator(lambda value: [value] if isinstance(value, int | 
 class ImageModel(Schema):
     arguments: dict[str, Any] = {}  # for whatever builds the network
     checkpoint: ExistingPath | None = None
-    size: Count | tuple[Count, Count] | None = None
+    size: Side | tuple[Side, Side] | None = None
     mean: Annotated[list[float], _one_or_many] | None = None
     std: Annotated[list[Positive], _one_or_many] | None = None
     transform: Code | None = None

@@ -9,6 +9,7 @@ import torch
 from PIL import Image
 from torch import Tensor
 
+from xaudit.bench import limits
 from xaudit.bench.errors import InputError
 from xaudit.bench.randomness import seeded_globals
 from xaudit.bench.sources import Preprocess
@@ -42,6 +43,7 @@ def standard(
             image = image.resize(width_height, Image.Resampling.BILINEAR)
         else:
             image = recipe.geometry(image)
+        limits.within(limits.SIDE**2, image.width * image.height, "pixels without a `size`")
         pixels = torch.from_numpy(np.atleast_3d(np.array(image))).permute(2, 0, 1).contiguous()
         return (pixels / 255 - centre) / scale
 

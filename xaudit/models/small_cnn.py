@@ -7,21 +7,23 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from xaudit.bench.cache_folder import FITS
 from xaudit.bench.environment import versions
 from xaudit.bench.errors import InputError, blaming
-from xaudit.bench.files import replacing
 from xaudit.bench.hashing import digest
-from xaudit.bench.parameters import Count
+from xaudit.bench.parameters import Count, Side
 from xaudit.bench.registry import DATASETS, model
 from xaudit.bench.sources import ModelSource, Workspace
-from xaudit.models.checkpoints import load_checkpoint, save_weights
 from xaudit.models.fingerprints import fingerprint
 from xaudit.models.preprocessing import Recipe, standard
+from xaudit.models.training.settings import Plan
+
+_PLAN: dict[str, Any] = {"learning_rate": 0.01, "schedule": "one_cycle", "precision": "float32"}
 
 
 @model()
 def small_cnn(
-    workspace: Workspace, *, train: str | dict[str, Any], size: Count = 64, epochs: Count = 6
+    workspace: Workspace, *, train: str | dict[str, Any], size: Side = 64, epochs: Count = 6
 ) -> ModelSource:
     """A four-layer CNN for grey images, trained with Lightning on the dataset entry `train`."""
     with blaming("train"):
@@ -32,23 +34,20 @@ def small_cnn(
     preprocess = standard(Recipe(), size, [0.25], [0.25], channels=1)
     inputs = data.read(range(len(data.samples)), preprocess).inputs
     labels = torch.tensor([data.labels.index(label) for label in data.samples["label"]])
-    network = _network(len(data.labels))
+    network = network_for(len(data.labels))
 
-    key = digest(fingerprint(network, [Path(__file__)]), inputs, labels, epochs, versions())
-    saved = workspace.cache and workspace.cache / f"small_cnn-{key}.safetensors"
-    if saved and saved.exists():
-        load_checkpoint(network, saved)
-    else:
-        _train(network, inputs, labels, epochs, workspace.seed)
-        if saved:
-            with replacing(saved) as partial:
-                save_weights(network, partial)
+    key = digest(
+        fingerprint(network, [Path(__file__)]), inputs, labels, epochs, workspace.seed, versions()
+    )
+    saved = workspace.cache and workspace.cache / FITS / f"{key}.pt"
+    _train(network, inputs, labels, Plan(seed=workspace.seed, epochs=epochs, **_PLAN), saved)
     return ModelSource(network, fingerprint(network), preprocess, classes=data.labels)
 
 
-def _train(network: nn.Module, inputs: Tensor, labels: Tensor, epochs: int, seed: int) -> None:
+def _train(
+    network: nn.Module, inputs: Tensor, labels: Tensor, plan: Plan, saved: Path | None
+) -> None:
     from xaudit.models.training.fitting import Lesson, fit
-    from xaudit.models.training.settings import Plan
 
     lesson = Lesson(
         size=len(labels),
@@ -56,13 +55,10 @@ def _train(network: nn.Module, inputs: Tensor, labels: Tensor, epochs: int, seed
         batch=lambda rows: (inputs[rows], labels[rows]),
         loss=lambda network, inputs, labels: F.cross_entropy(network(inputs), labels),
     )
-    plan = Plan(
-        seed=seed, epochs=epochs, learning_rate=0.01, schedule="one_cycle", precision="float32"
-    )
-    fit(network, lesson, plan, torch.device("cpu"))
+    fit(network, lesson, plan, torch.device("cpu"), saved)
 
 
-def _network(classes: int) -> nn.Module:
+def network_for(classes: int) -> nn.Module:
     def block(inputs: int, outputs: int, stride: int) -> nn.Module:
         convolution = nn.Conv2d(inputs, outputs, 3, stride, padding=1, bias=False)
         return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))

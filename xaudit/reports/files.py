@@ -13,7 +13,8 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     """A cell that a spreadsheet would run as a formula gets an apostrophe before it."""
     text = table.select_dtypes(exclude=["number", "bool", "boolean"])
     guarded = text.map(lambda cell: _FORMULA.sub("'", str(cell)), na_action="ignore")
-    table.assign(**guarded).to_csv(path, index=False, lineterminator="\n")
+    header = [_FORMULA.sub("'", str(name)) for name in table]
+    table.assign(**guarded).to_csv(path, header=header, index=False, lineterminator="\n")
 
 
 def safe_name(text: str) -> str:

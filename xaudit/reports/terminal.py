@@ -28,6 +28,26 @@ def show(result: Result, console: Console) -> None:
             console.print(Text(f"• {line}"), soft_wrap=True)
 
 
+def show_forecast(forecast: pd.DataFrame, console: Console) -> None:
+    table = Table(*forecast.columns[:-2], "model rows left", "time left", box=box.SIMPLE)
+    for dataset, model, *counts, stored, rows, seconds in forecast.itertuples(index=False):
+        numbers = [*map("{:,}".format, counts), f"{stored:.1%}", f"{rows:,}", _span(seconds)]
+        table.add_row(Text(dataset), Text(model), *numbers)
+    rows, seconds = forecast[["model_rows", "seconds"]].sum()
+    console.print(
+        table, f"About {rows:,.0f} model rows and {_span(seconds)} are left.", highlight=False
+    )
+
+
+def _span(seconds: float) -> str:
+    unit, size = next(
+        each
+        for each in (("h", 3600), ("min", 60), ("s", 1))
+        if seconds >= 2 * each[1] or each[1] == 1
+    )
+    return f"{seconds / size:,.0f} {unit}"
+
+
 def _table(analysis: Analysis, metrics: list[str]) -> Table:
     board, cells = analysis.board, analysis.leaderboard.set_index(["explainer", "metric"])
     verdicts = analysis.audit.set_index("metric")["verdict"].fillna("–")

@@ -1,7 +1,7 @@
 """The model under test, behind one calling convention."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from xaudit.bench.environment import versions
-from xaudit.bench.errors import InputError
+from xaudit.bench.errors import InputError, out_of_memory
 from xaudit.bench.hashing import digest
 from xaudit.bench.meter import Meter
 from xaudit.bench.modalities import Modality
@@ -23,6 +23,17 @@ from xaudit.bench.store import Store
 Network = Callable[[Tensor], Any]
 
 
+@dataclass
+class Room:
+    rows: int  # for one call
+
+    def shrinks_on(self, error: BaseException) -> bool:
+        """Halve, if memory ran out and that can still help."""
+        if halves := out_of_memory(error) and self.rows > 1:
+            self.rows //= 2
+        return halves
+
+
 @dataclass(eq=False)
 class Model:
     """Calls private copies of the user's network, which are made only when a call is needed."""
@@ -32,10 +43,15 @@ class Model:
     key: str  # covers all that the outputs depend on
     threshold: float | None  # the probability from which class 1 of two is predicted
     device: torch.device
-    chunk: int  # rows for one call
+    room: Room
     meter: Meter
     store: Store
     tree_shap: Callable[[Tensor], Tensor] | None
+    _altered: dict[str, "Model"] = field(default_factory=dict, init=False)
+
+    @property
+    def chunk(self) -> int:
+        return self.room.rows
 
     def logits(self, inputs: Tensor) -> Tensor:
         """B×classes. A single logit z becomes the two classes (−z, z)."""
@@ -43,9 +59,13 @@ class Model:
 
     def all_logits(self, inputs: Tensor) -> Tensor:
         """The same for any number of rows."""
-        if len(inputs) <= self.chunk:
-            return self.logits(inputs)
-        return torch.cat([self.logits(chunk) for chunk in inputs.split(self.chunk)])
+        while True:
+            try:
+                parts = [self.logits(chunk) for chunk in inputs.split(self.chunk)]
+                return parts[0] if len(parts) == 1 else torch.cat(parts)
+            except Exception as error:
+                if not self.room.shrinks_on(error):
+                    raise
 
     @torch.no_grad()
     def embedded(self, inputs: Tensor) -> Embedded:
@@ -93,12 +113,16 @@ class Model:
             alter(copy)
             return copy
 
-        return replace(self, network=network, key=digest(self.key, how), tree_shap=None)
+        if how not in self._altered:
+            key = digest(self.key, how)
+            self._altered[how] = replace(self, network=network, key=key, tree_shap=None)
+        return self._altered[how]
 
     def release(self) -> None:
         """Free the copies until the next call."""
         vars(self).pop("_plain", None)
         vars(self).pop("_fast", None)
+        self._altered.clear()
 
     @cached_property
     def _plain(self) -> Network:
@@ -129,13 +153,25 @@ def wrap(
     survey = stored_survey(source, pair, key, meter, store)
     if source.threshold is not None and survey.head.classes != 2:
         raise InputError("threshold: it applies to a model with two classes")
+    return assembled(source, survey, key, example, modality, meter, store)
+
+
+def assembled(
+    source: ModelSource,
+    survey: Survey,
+    key: str,
+    example: Tensor,
+    modality: Modality,
+    meter: Meter,
+    store: Store,
+) -> Model:
     return Model(
         network=lambda: source.network,
         survey=survey,
         key=key,
         threshold=source.threshold,
-        device=device,
-        chunk=source.chunk or modality.chunk(example),
+        device=example.device,
+        room=Room(source.chunk or modality.chunk(example)),
         meter=meter,
         store=store,
         tree_shap=source.tree_shap,

@@ -14,11 +14,11 @@ from typing import NamedTuple
 import pandas as pd
 
 from xaudit.bench.errors import InputError, blaming, some, unknown
+from xaudit.datasets.tables.sizes import JSON_LINES, PARQUET, WORKBOOKS, refuse_oversize
 
 _SEPARATORS = "\t;|,"  # in a tie the comma comes last, since it may be a decimal one
 _NO_SEPARATOR = "\x1f"
 _ROWS_TO_JUDGE = 60
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _TEXT = "string[pyarrow]"
 
 
@@ -41,13 +41,14 @@ def read_table(
     """
     suffix, wanted = path.suffix.lower(), set(map(plain_name, landmarks))
     with blaming(path, Exception):
-        if suffix in (".parquet", ".pq"):
+        refuse_oversize(path, suffix)
+        if suffix in PARQUET:
             table = pd.read_parquet(path)
             table = table.reset_index(drop=table.index.names == [None]).rename(columns=str)
             return Found(table.set_axis(table.index + 1))
-        if suffix in (".jsonl", ".ndjson"):
+        if suffix in JSON_LINES:
             return Found(_json_lines(path))
-        if suffix in _WORKBOOKS:
+        if suffix in WORKBOOKS:
             separator, grid = "", _worksheet(path, sheet, wanted)
         else:
             text = _text(path)

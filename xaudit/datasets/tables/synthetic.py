@@ -7,6 +7,7 @@ import pandas as pd
 import torch
 from pydantic import Field
 
+from xaudit.bench import limits
 from xaudit.bench.parameters import Count, Share
 from xaudit.bench.randomness import generator
 from xaudit.bench.registry import dataset
@@ -21,12 +22,13 @@ def synthetic_table(
     workspace: Workspace,
     *,
     count: Count = 2000,
-    noise_features: Annotated[int, Field(ge=0)] = 3,
+    noise_features: Annotated[int, Field(ge=0, le=limits.COLUMNS)] = 3,
     task: Task = "classes",
     holdout: Share = 0.3,
     limit: Count | None = None,
 ) -> Dataset:
     """Columns with linear, curved, stepped, categorical and joint effects, and some with none."""
+    limits.within(limits.CELLS_OF_A_TABLE, count * noise_features, "cells")
     random = generator("synthetic table", workspace.seed)
     names = ["strong", "weak", "curved", "stepped", "left", "right"]
     names += [f"noise_{number}" for number in range(noise_features)]

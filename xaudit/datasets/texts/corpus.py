@@ -10,7 +10,8 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from xaudit.bench.errors import InputError
+from xaudit.bench import limits
+from xaudit.bench.errors import InputError, blaming
 from xaudit.bench.hashing import digest
 from xaudit.bench.keys import from_digests
 from xaudit.bench.modalities.text import Texts
@@ -31,6 +32,12 @@ class Corpus:
     # By kind and name, a value for each word of each text.
     given: Mapping[str, Mapping[str, Sequence[Tensor]]] = field(default_factory=dict)
     truth_of: Literal["target", "class 1"] = "target"
+
+    def __post_init__(self) -> None:
+        for name, texts in ("text", self.texts), ("background text", self.background or ()):
+            if len(lengths := np.fromiter(map(len, texts), int)):
+                with blaming(f"{name} {lengths.argmax()}"):
+                    limits.within(limits.CHARACTERS, lengths.max(), "characters")
 
     def dataset(self, use: Use | None = None) -> Dataset:
         labelled = self.samples.reindex(columns=["label"])["label"]

@@ -12,6 +12,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
+from xaudit.bench.cache_folder import FITS
 from xaudit.bench.classes import class_names
 from xaudit.bench.environment import choose_device, versions
 from xaudit.bench.errors import InputError, blaming
@@ -79,7 +80,7 @@ def schooled(how: Schooling, data: Dataset, workspace: Workspace) -> tuple[Datas
         )
         targets = torch.tensor(pd.Index(classes).get_indexer(phase.labels))
         key = digest(key, plan, phase.rows, targets)
-        saved = workspace.cache and workspace.cache / "fits" / f"{key}.pt"
+        saved = workspace.cache and workspace.cache / FITS / f"{key}.pt"
         fit(network, _lesson(phase.rows, targets), plan, device, saved)
     source = ModelSource(network, fingerprint(network), outputs="logits", classes=classes)
     assert data.sizes is not None

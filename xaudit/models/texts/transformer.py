@@ -24,14 +24,16 @@ def load_tokenizer(name: str) -> Any:
     with blaming(f"the tokenizer of '{name}'", Exception):
         from transformers import AutoTokenizer
 
-        return AutoTokenizer.from_pretrained(name)
+        return AutoTokenizer.from_pretrained(name, trust_remote_code=False)
 
 
 def load_classifier(name: str) -> Any:
     with blaming(f"'{name}' (transformers comes with the extra `text`)", Exception):
         from transformers import AutoModelForSequenceClassification as Auto
 
-        network, loaded = Auto.from_pretrained(name, output_loading_info=True)
+        network, loaded = Auto.from_pretrained(
+            name, output_loading_info=True, trust_remote_code=False
+        )
     if loaded["missing_keys"]:
         raise InputError(f"'{name}' has no trained head for classifying sequences")
     return network

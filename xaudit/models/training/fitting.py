@@ -5,10 +5,12 @@ import multiprocessing
 import os
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 import lightning
 import torch
@@ -89,8 +91,10 @@ class _Learner(lightning.LightningModule):
         self.network, self.lesson, self.plan = network, lesson, plan
         self.saved, self.report = saved, report
         self.state: dict[str, Any] = {"history": []}
-        if saved and saved.exists():
-            self.state = torch.load(saved, map_location="cpu", weights_only=True)
+        # A file that is absent or damaged starts the fit anew. torch does not test its checksums.
+        with suppress(Exception), ZipFile(saved or "") as archive:
+            if saved and not archive.testzip():
+                self.state = torch.load(saved, map_location="cpu", weights_only=True)
         self.history: list[Epoch] = self.state["history"]
         self.steps = max(1, lesson.size // plan.batch_size)
         self.losses: list[Tensor] = []
@@ -160,8 +164,9 @@ class _Learner(lightning.LightningModule):
         if self.saved:
             parts = {} if self.finished else self._resumable()
             state = {name: part.state_dict() for name, part in parts.items()}
+            torch.save(state | {k: self.state[k] for k in ("history", "best")}, buffer := BytesIO())
             with replacing(self.saved) as partial:
-                torch.save(state | {key: self.state[key] for key in ("history", "best")}, partial)
+                partial.write_bytes(buffer.getbuffer())  # so that a full disk is an OSError
 
     def _resumable(self) -> dict[str, Any]:
         return {"network": self.network, "adam": self.adam, "schedule": self.schedule}

@@ -11,6 +11,7 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
+from xaudit.bench.cache_folder import FITS
 from xaudit.bench.environment import versions
 from xaudit.bench.errors import InputError
 from xaudit.bench.hashing import digest, digest_rows
@@ -69,7 +70,7 @@ def search(
             key = digest(*common, augmentation, rows.tolist(), held_out.tolist())
             lesson = task.lesson(rows, augmentation)
             lesson = replace(lesson, validate=partial(validate, rows=held_out.tolist()))
-            saved = cache and cache / "fits" / f"{key}.pt"
+            saved = cache and cache / FITS / f"{key}.pt"
             history = fit(network, lesson, plan, device, saved, partial(report, name, fold))
             epochs += [{"augmentation": name, "fold": fold} | epoch for epoch in history]
             best.append(epochs[best_epoch(history) - len(history)])
