@@ -1,0 +1,60 @@
+"""The gate's false alarms, and what Ray costs."""
+
+import time
+from itertools import product
+from pathlib import Path
+
+import pytest
+import torch
+
+import xaudit
+from xaudit.reports.gate.baseline import CELL, keyed, read_baseline
+
+GATE = Path(__file__).parents[1] / "gate"
+
+
+def test_twenty_reruns_raise_no_alarm(benchmark, note):
+    expected, threads = read_baseline(GATE / "baseline.json").scores, torch.get_num_threads()
+
+    def rerun(threads, batch_size):
+        torch.set_num_threads(threads)
+        result = xaudit.run(
+            GATE / "config.yaml", overrides=[f"batch_size={batch_size}"], cache=False
+        )
+        xaudit.assert_unchanged(result, GATE / "baseline.json")
+        both = expected.merge(keyed(result.scores), on=[*CELL, "key", "target"])
+        return (both["score"] - both["expected"]).abs().max()
+
+    settings = list(product([1, 2, 3, 4], [1, 2, 5, 7, 12]))
+    moves = benchmark.pedantic(lambda: [rerun(*each) for each in settings], rounds=1)
+    torch.set_num_threads(threads)
+    note(f"{len(moves)} reruns: no alarm, and the largest move is {max(moves):.1e}")
+
+
+def test_two_workers_beside_two_threads(benchmark, note, real_data, monkeypatch):
+    ray = pytest.importorskip("ray")
+    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+
+    def seconds(images, **options):
+        grid = [
+            "explainers=[gradcam, {name: rise, masks: 250}]",
+            "metrics=[{name: deletion, steps: 20}]",
+        ]
+        overrides = [*grid, f"datasets.0.limit={images}"]
+        result = xaudit.run(
+            xaudit.preset("chest_xray"), data=real_data, overrides=overrides, cache=False, **options
+        )
+        return result.manifest.seconds
+
+    alone, start = seconds(12), time.perf_counter()
+    ray.init("local", num_cpus=2, include_dashboard=False, _node_ip_address="127.0.0.1")
+    try:
+        seconds(2, ray="auto")
+        starting = time.perf_counter() - start
+        spread = benchmark.pedantic(lambda: seconds(12, ray="auto"), rounds=1)
+    finally:
+        ray.shutdown()
+    note(
+        f"12 X-rays: {alone:.1f} s alone, {spread:.1f} s on Ray, after {starting:.0f} s to warm up"
+    )
