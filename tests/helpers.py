@@ -121,6 +121,7 @@ def result_of(
         weights_hash=None,
         cam_layer=None,
         outputs="logits",
+        threshold=None,
         classes=["0", "1"],
         regions=[],
         accuracy=None,

@@ -171,6 +171,7 @@ def test_the_cache_command_clears_only_its_own(project, cli):
 
 def test_a_dry_run_foretells_the_rows_and_leaves_no_score_behind(project, cli):
     project.config["metrics"].append({"name": "stability_spearman", "neighbors": 1})
+    project.config["explain"] = [0, 1]
     assert "0.0%" in cli("run", project.path, "--dry-run", "--out", project.out).out
     assert not project.out.exists()
     for more, stored in (
@@ -185,3 +186,20 @@ def test_a_dry_run_foretells_the_rows_and_leaves_no_score_behind(project, cli):
             result.manifest.model_rows,
         )
     assert result.scores.equals(xaudit.run(project.path, cache=False).scores)
+
+
+def test_reports_that_cannot_be_written_leave_the_old_result_whole(project, monkeypatch):
+    xaudit.run(project.path, out=project.out)
+    before = {path: path.read_bytes() for path in project.out.iterdir() if path.is_file()}
+
+    def half(table, path):
+        path.write_text("dataset,mo")
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("xaudit.reports.result.write_csv", half)
+    for out in project.out, project.folder / "new":
+        with pytest.raises(xaudit.InputError, match="No space left"):
+            xaudit.run(project.path, out=out, overrides=["seed=1"])
+    assert {path: path.read_bytes() for path in before} == before
+    assert len(xaudit.load(project.folder / "new").scores)
+    assert not (project.folder / "new/leaderboard.csv").exists()

@@ -108,7 +108,7 @@ def test_oversize_input_is_refused_within_a_quarter_of_a_gigabyte(tmp_path):
     thousand = list(range(1, 1001))
     cases = {
         "169,000,000 pixels": {"datasets": [{"name": "image_folder", "root": "images"}]},
-        "10,000,001 rows": {"datasets": [{"name": "table", "path": "long.csv"}]},
+        "10,000,002 rows": {"datasets": [{"name": "table", "path": "long.csv"}]},
         "30,001 columns": {"datasets": [{"name": "table", "path": "wide.csv"}]},
         "2,147,483,649 bytes": {"datasets": [{"name": "table", "path": "sparse.csv"}]},
         "bytes unpacked": {"datasets": [{"name": "table", "path": "bomb.xlsx"}]},

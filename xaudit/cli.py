@@ -172,6 +172,7 @@ def check(
 ) -> None:
     """Fail if any score has moved from a baseline."""
     from xaudit.bench.files import replacing
+    from xaudit.bench.run_folder import CHECK_FILES
     from xaudit.reports.gate import write_baseline
 
     result = xaudit.load(folder)
@@ -182,7 +183,7 @@ def check(
         return
     found = xaudit.check(result, baseline, tolerance=tolerance, retrained=retrained)
     print(found.text, file=sys.stdout if found.passed else sys.stderr)
-    for name, text in ("check.md", found.markdown), ("check.xml", found.junit):
+    for name, text in zip(CHECK_FILES, [found.markdown, found.junit], strict=True):
         with replacing((out or folder) / name) as partial:
             partial.write_text(text, encoding="utf-8")
     raise typer.Exit(int(not found.passed))

@@ -172,3 +172,37 @@ def test_each_planted_fault_is_caught(plant, said, monkeypatch, tmp_path):
     found = gated(*plant(monkeypatch, folder), config=folder / "config.yaml")
     assert not found.passed
     assert said in found.text
+
+
+def test_retraining_may_change_a_prediction_but_not_the_class_asked_for(tmp_path):
+    rows, path = np.random.default_rng(0).normal(size=(20, 3)), tmp_path / "baseline.json"
+
+    def scored(offset, explain):
+        grid = {"attributions": {"mine": rows}, "metrics": ["sparseness"], "labels": rows[:, 0] > 0}
+        return xaudit.evaluate(lambda x: 3 * x[:, 0] + offset, rows, explain=explain, **grid)
+
+    for before, after, passes in [
+        ("predicted", "predicted", True),
+        (["predicted", "label"], ["predicted", "label"], True),
+        (1, 0, False),
+    ]:
+        write_baseline(scored(2, before).run, path)
+        assert xaudit.check(scored(0, after), path, retrained=True).passed == passes
+
+
+@pytest.mark.parametrize("unit", [1e-4, 1e5])
+def test_the_tolerance_follows_the_units_of_a_value(tmp_path, unit):
+    rows, path = np.random.default_rng(0).normal(size=(12, 3)), tmp_path / "baseline.json"
+
+    def scored(factor):
+        grid = {"explainers": ["occlusion"], "metrics": ["deletion"], "outputs": "value"}
+        return xaudit.evaluate(lambda x: unit * factor * (5 + x.sum(1)), rows, **grid)
+
+    write_baseline(scored(1).run, path)
+    assert xaudit.check(scored(1 + 1e-6), path).passed
+    assert not xaudit.check(scored(1.01), path).passed
+
+
+def test_a_run_without_scores_makes_no_baseline(tmp_path):
+    with pytest.raises(xaudit.InputError, match="no defined score"):
+        write_baseline(result_of(np.full((3, 1, 1), np.nan)).run, tmp_path / "baseline.json")

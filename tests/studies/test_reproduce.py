@@ -108,7 +108,7 @@ def test_shape_reports_a_model_that_cannot_be_had(tmp_path):
 
 
 def test_integrated_gradients_converge(tmp_path):
-    sizes = ["rows=8", "steps=[1, 10, 100]"]
+    sizes = ["rows=15", "steps=[1, 10, 100]"]
     tables = xaudit.reproduce("integrated-gradients", out=tmp_path / "out", overrides=sizes).tables
     errors = tables["formulas"].set_index(["formula", "method", "steps"])["error"].unstack()
     assert (errors[100].xs("standard", level=1) < 1e-4).all()

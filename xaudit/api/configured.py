@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 from rich.console import Console
+from torch import nn
 
 from xaudit.api.job import Job
 from xaudit.api.request import (
@@ -26,11 +27,10 @@ from xaudit.bench.config import Config
 from xaudit.bench.environment import choose_device
 from xaudit.bench.errors import InputError, blaming
 from xaudit.bench.folders import claim
-from xaudit.bench.hashing import digest
 from xaudit.bench.manifest import FORMAT
 from xaudit.bench.parameters import validate
 from xaudit.bench.registry import DATASETS, EXPLAINERS, METRICS, MODELS
-from xaudit.bench.sources import ModelSource, Workspace
+from xaudit.bench.sources import Workspace
 from xaudit.bench.store import open_store
 from xaudit.reports.result import Result
 
@@ -65,10 +65,8 @@ def run(
         job = _job(requested(config, data, overrides), device, cache, progress)
         if keep_maps and len(job.pairs) > 1:
             raise InputError("keep_maps: the config must have one dataset and one model")
-        with connected(ray) as cluster:
-            if cluster and cluster.has_gpus != (job.device.type == "cuda"):
-                # A key names the driver's kind of device, and here the scores come from another.
-                job = replace(job, pairs={k: (d, _apart(s)) for k, (d, s) in job.pairs.items()})
+        movable = all(isinstance(source.network, nn.Module) for _, source in job.pairs.values())
+        with connected(ray, gpus_suit=movable and device != "cpu") as cluster:
             return replace(job, keep_all_maps=keep_maps, cluster=cluster).result(store, folder)
 
 
@@ -123,7 +121,3 @@ def _job(request: Request, device: str | None, cache: bool, progress: bool) -> J
         console=Console(stderr=True, quiet=not progress),
         sources={"datasets": [d.entry for d in datasets], "models": [m.entry for m in models]},
     )
-
-
-def _apart(source: ModelSource) -> ModelSource:
-    return replace(source, fingerprint=source.fingerprint and digest(source.fingerprint, "workers"))

@@ -46,13 +46,16 @@ class Job:
     cluster: Cluster | None = None
 
     def result(self, store: Store, out: Path | None) -> Result:
-        bench = Bench(self.settings.seed, self.device, store, Meter())
+        scored_on = ("cuda" if self.cluster.on_gpus else "cpu") if self.cluster else None
+        bench = Bench(self.settings.seed, self.device, store, Meter(), scored_on)
         start = time.perf_counter()
         with isolated(bench.seed, bench.device):
             sheets = self._sheets(bench)
             options = self.console, self.settings.batch_size, self.keep_all_maps, self.cluster
             outcomes = [work_through(sheet, *options) for sheet in sheets]
-        workers = {"Ray workers": self.cluster.workers} if self.cluster else {}
+        workers: dict[str, Any] = (
+            {"Ray workers": self.cluster.workers, "Ray device": scored_on} if self.cluster else {}
+        )
         manifest = Manifest(
             config=self._resolved_config(),
             versions=versions() | loaded_versions(),

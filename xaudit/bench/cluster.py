@@ -5,7 +5,7 @@ would have stored, so the driver's own pass over that batch finds everything don
 """
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
@@ -15,67 +15,52 @@ import numpy as np
 from torch import Tensor
 
 from xaudit.bench.batches import Batches
-from xaudit.bench.case import Case, new_case
-from xaudit.bench.cells import Cell, lacking, score
-from xaudit.bench.environment import choose_device, isolated, versions
-from xaudit.bench.errors import InputError, blaming
-from xaudit.bench.meter import Meter
-from xaudit.bench.modalities import Modality
-from xaudit.bench.model import Model, assembled
-from xaudit.bench.model.survey import Survey
+from xaudit.bench.case import Case
+from xaudit.bench.cells import Cell, lacking
+from xaudit.bench.cluster_worker import Blocks, Kit, Order, Samples, work
+from xaudit.bench.environment import loaded_versions, versions
+from xaudit.bench.errors import InputError, blaming, describe
 from xaudit.bench.parameters import Schema
 from xaudit.bench.scoresheet import Scoresheet
-from xaudit.bench.sources import Given, ModelSource, each_given
-from xaudit.bench.store import Block, Store
+from xaudit.bench.sources import each_given
+from xaudit.bench.store import Block
 
+# A process that has started CUDA cannot be shown another GPU, so each task picks its own.
+_ALL_GPUS_VISIBLE = {"env_vars": {"RAY_EXPERIMENTAL_NOSET_CUDA_VISIBLE_DEVICES": "1"}}
 _RETRIES = 8  # of one batch, after its worker has died
 _WAITING_FOR_EACH = 2  # batches under way for each worker, so that none sits idle
-
-Samples = tuple[Tensor, Tensor, Given]  # inputs, targets and what is given
-Blocks = list[tuple[str, Block]]
-
-
-@dataclass(frozen=True)
-class _Kit:
-    """All that stays the same from batch to batch."""
-
-    source: ModelSource
-    survey: Survey
-    key: str
-    modality: Modality
-    seed: int
-    gaps: Any
-    cells: Sequence[Cell]
-    whole_run: Samples | None
-    versions: dict[str, str]
 
 
 @dataclass(frozen=True)
 class Cluster:
     ray: Any
-
-    @property
-    def has_gpus(self) -> bool:
-        return "GPU" in self.ray.cluster_resources()
+    on_gpus: bool
 
     @property
     def workers(self) -> int:
-        return max(1, int(self.ray.cluster_resources().get("GPU" if self.has_gpus else "CPU", 1)))
+        return max(1, int(self.ray.cluster_resources().get("GPU" if self.on_gpus else "CPU", 1)))
 
     def relay(self, sheet: Scoresheet, batches: Batches) -> Batches:
-        ray, model = self.ray, sheet.pairing.model
-        options = {"num_gpus": int(self.has_gpus), "max_retries": _RETRIES, "max_calls": 0}
-        work, waiting = ray.remote(**options)(_work), dict[Any, tuple[np.ndarray, Case]]()
+        ray, model, said = self.ray, sheet.pairing.model, set[str]()
+        options = {"num_gpus": 1, "runtime_env": _ALL_GPUS_VISIBLE} if self.on_gpus else {}
+        task = ray.remote(max_retries=_RETRIES, max_calls=0, **options)(work)
+        waiting: dict[Any, tuple[np.ndarray, Case]] = {}
 
         @cache
         def kit() -> Any:
-            with blaming(f"model '{sheet.pairing.names[1]}' cannot be sent to workers", TypeError):
+            with blaming(f"model '{sheet.pairing.names[1]}' cannot be sent to workers", Exception):
                 return ray.put(_kit_of(sheet))
 
         def arrived() -> tuple[np.ndarray, Case]:
             (done,), _ = ray.wait(list(waiting))
-            with blaming("a Ray worker failed", ray.exceptions.RayError):
-                blocks, rows = ray.get(done)
+            try:
+                blocks, rows, failures = ray.get(done)
+            except ray.exceptions.RayError as error:
+                cause = getattr(error, "cause", None) or error
+                raise InputError(f"a Ray worker failed: {describe(cause)}") from error
+            for failure in failures - said:
+                said.add(failure)
+                logging.getLogger("xaudit").warning("A worker %s. It is tried here.", failure)
             model.meter.rows += rows
             for what, block in blocks:
                 model.store.put(what, *block)
@@ -87,8 +72,8 @@ class Cluster:
                 yield rows, case
                 continue
             known = _stored_maps(case, [sheet.cells[at] for at in wanted])
-            # In a list the kit stays a reference, so that a worker unpacks it only once.
-            waiting[work.remote([kit()], _samples(case), wanted, known)] = rows, case
+            order = Order(kit(), versions() | loaded_versions(), _samples(case), wanted, known)
+            waiting[task.remote(order)] = rows, case
             while len(waiting) >= _WAITING_FOR_EACH * self.workers:
                 yield arrived()
         while waiting:
@@ -96,7 +81,7 @@ class Cluster:
 
 
 @contextmanager
-def connected(address: str | None) -> Iterator[Cluster | None]:
+def connected(address: str | None, gpus_suit: bool) -> Iterator[Cluster | None]:
     """A connection that the caller already has is used, and left open."""
     if address is None:
         yield None
@@ -107,13 +92,13 @@ def connected(address: str | None) -> Iterator[Cluster | None]:
         with blaming(f"cannot reach the Ray cluster '{address}'", ConnectionError, ValueError):
             ray.init(address, logging_level=logging.WARNING)
     try:
-        yield Cluster(ray)
+        yield Cluster(ray, gpus_suit and "GPU" in ray.cluster_resources())
     finally:
         if is_ours:
             ray.shutdown()
 
 
-def _kit_of(sheet: Scoresheet) -> _Kit:
+def _kit_of(sheet: Scoresheet) -> Kit:
     pairing = sheet.pairing
     cells = [  # a schema is a class made at run time, and only a config needs it
         replace(
@@ -124,7 +109,7 @@ def _kit_of(sheet: Scoresheet) -> _Kit:
         for c in sheet.cells
     ]
     is_table = pairing.data.modality.name == "table"
-    return _Kit(
+    return Kit(
         source=replace(pairing.source, preprocess=abs),
         survey=pairing.model.survey,
         key=pairing.model.key,
@@ -133,7 +118,6 @@ def _kit_of(sheet: Scoresheet) -> _Kit:
         gaps=pairing.data.gaps,
         cells=cells,
         whole_run=_samples(pairing.reference) if is_table else None,
-        versions=versions(),
     )
 
 
@@ -149,47 +133,3 @@ def _stored_maps(case: Case, cells: list[Cell]) -> Blocks:
         for rows, values, cost in case.model.store.get(what, keys):
             blocks.append((what, Block(keys[rows], values, cost / len(rows))))
     return blocks
-
-
-class _Bench:
-    """A worker's model, kept between batches."""
-
-    current: "_Bench | None" = None
-
-    def __init__(self, reference: Any, example: Tensor) -> None:
-        import ray
-
-        self.reference, self.kit = reference, ray.get(reference)
-        kit: _Kit = self.kit
-        if apart := [f"{k} {v}" for k, v in versions().items() if kit.versions.get(k) != v]:
-            raise InputError(f"it has other versions than the driver: {', '.join(apart)}")
-        example = example.to(choose_device(None))
-        self.model: Model = assembled(
-            kit.source, kit.survey, kit.key, example, kit.modality, Meter(), Store()
-        )
-        self.whole_run = cache(lambda: self.case(*self.kit.whole_run))
-
-    def case(self, *samples: Any) -> Case:
-        kit = self.kit
-        return new_case(
-            self.model,
-            kit.modality,
-            *samples,
-            seed=kit.seed,
-            gaps=kit.gaps,
-            reference=self.whole_run,
-        )
-
-
-def _work(kit: list[Any], samples: Samples, wanted: list[int], known: Blocks) -> tuple[Blocks, int]:
-    if _Bench.current is None or _Bench.current.reference != kit[0]:
-        _Bench.current = _Bench(kit[0], samples[0])
-    bench = _Bench.current
-    model, before = bench.model, bench.model.meter.rows
-    for what, block in known:
-        model.store.put(what, *block)
-    with isolated(bench.kit.seed, model.device):
-        case = bench.case(*samples)
-        for at in wanted:
-            score(case, bench.kit.cells[at])
-    return model.store.commit()[len(known) :], model.meter.rows - before

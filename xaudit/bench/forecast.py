@@ -5,6 +5,7 @@ from dataclasses import fields, replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor
 
@@ -53,10 +54,16 @@ def forecast(sheet: Scoresheet) -> Forecast:
     patterns, kinds = np.unique(missing[by_size], axis=0, return_inverse=True)
     for kind in np.flatnonzero(patterns.any(1)):
         # Equal parts by length, so that short and long texts both count.
-        parts += np.array_split(members := by_size[kinds == kind], min(_REHEARSALS, len(members)))
+        members = by_size[kinds == kind]
+        samples = pd.unique(own := questions[members, 0])
+        thirds = np.array_split(samples, min(_REHEARSALS, len(samples)))
+        parts += [members[np.isin(own, third)] for third in thirds]
     # A table's rows are too cheap to time alone.
     most = 32 if pairing.data.modality.name == "table" else 1
-    middles = [part[len(part) // 2 :][:most] for part in parts]
+    middles = []
+    for part in parts:  # whole samples, since a sample's targets share model calls
+        samples = pd.unique(own := questions[part, 0])
+        middles.append(part[np.isin(own, samples[len(samples) // 2 :][:most])][: real.chunk])
     # The first time round also has what is done once in a run, such as imports and reliance.
     first, *costs = [_rehearsed(sheet, rows) for rows in middles[:1] + middles] or [np.zeros(2)]
     rows_and_seconds = (first - sum(costs[:1])).clip(0)
@@ -78,7 +85,8 @@ def _rehearsed(sheet: Scoresheet, rows: np.ndarray) -> np.ndarray:
     parts: dict[str, Any] = {
         each.name: getattr(real, each.name) for each in fields(real) if each.init
     }
-    model = _Understudy(**parts | {"meter": Meter(), "store": real.store.read_only()})
+    parts |= {"meter": Meter(), "store": real.store.read_only()}
+    model = _Understudy(**parts)
     with torch.no_grad():
         real.logits(case.inputs[:1])
     vars(model)["_fast"] = vars(real)["_fast"]  # making the copy is no part of each sample's cost

@@ -46,6 +46,7 @@ class PairingRecord(BaseModel):
     data_hash: str
     weights_hash: str | None
     outputs: str
+    threshold: float | None
     cam_layer: str | None  # where CAMs read unless they name a layer
     classes: list[str]
     regions: list[str]

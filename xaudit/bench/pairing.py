@@ -34,6 +34,7 @@ class Bench:
     device: torch.device
     store: Store
     meter: Meter
+    scored_on: str | None = None  # the workers' kind of device, where they do the scoring
 
 
 class Pairing:
@@ -47,7 +48,9 @@ class Pairing:
         self.example = 0 if data.sizes is None else _middling(data.sizes)
         self._example = data.read([self.example], source.preprocess).inputs.to(bench.device)
         with blaming(self._culprit):
-            self.model = wrap(source, self._example, data.modality, bench.meter, bench.store)
+            self.model = wrap(
+                source, self._example, data.modality, bench.meter, bench.store, bench.scored_on
+            )
             head = self.model.survey.head
             names_given = () if head.outputs == "value" else data.labels
             class_list = class_names(source.classes, names_given, head.classes)

@@ -12,6 +12,7 @@ from xaudit.bench.folders import MANIFEST, finish_publishing, publishing
 from xaudit.bench.manifest import FORMAT, FORMAT_VERSION, Manifest
 
 SAMPLE = ["dataset", "model", "sample"]
+CHECK_FILES = "check.md", "check.xml"
 TABLES = ("scores", "samples", "curves", "experiments", "gallery", "views")
 
 

@@ -86,6 +86,7 @@ class Scoresheet:
             data_hash=pairing.data_hash,
             weights_hash=pairing.source.fingerprint,
             outputs=pairing.model.survey.head.outputs,
+            threshold=pairing.model.threshold,
             cam_layer=block.name if (block := pairing.model.survey.last_block) else None,
             classes=pairing.classes.names,
             regions=list(pairing.masks.areas),

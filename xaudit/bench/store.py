@@ -22,6 +22,7 @@ CREATE TABLE IF NOT EXISTS blocks (
     what TEXT, keys BLOB, layout BLOB, rows REAL, seconds REAL, checksum INTEGER, data BLOB
 );
 CREATE INDEX IF NOT EXISTS blocks_by_what ON blocks (what, id);"""
+_DAMAGE = sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR  # as of its schema
 _INSERT = "INSERT INTO blocks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)"
 _NEW_KEYS = "SELECT id, keys FROM blocks WHERE what = ? AND id > ? ORDER BY id"
 _BLOCK = "SELECT keys, layout, checksum, data, rows, seconds FROM blocks WHERE id = ?"
@@ -167,8 +168,8 @@ def _using(database: _Database) -> Iterator[None]:
     """Where the file itself is damaged, go on without it. It is removed at the end."""
     try:
         yield
-    except sqlite3.Error as error:
-        if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+    except (sqlite3.Error, UnicodeDecodeError) as error:
+        if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF not in _DAMAGE:
             advice = "free some space, set XAUDIT_CACHE, or pass --no-cache"
             raise InputError(f"cannot use the cache: {error} ({advice})") from error
         database.damaged = True

@@ -4,11 +4,14 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
+from shutil import rmtree
 from typing import Any
 
 import pandas as pd
 
-from xaudit.bench.run_folder import Run, publishing_run, read_run
+from xaudit.bench.errors import blaming
+from xaudit.bench.folders import kind_of
+from xaudit.bench.run_folder import CHECK_FILES, Run, publishing_run, read_run
 from xaudit.reports.analysis import TABLES, Analysis
 from xaudit.reports.board import boards_of
 from xaudit.reports.files import file_names, write_csv
@@ -96,15 +99,23 @@ class Result:
     def save(self, folder: str | PathLike[str], by: Sequence[str] = ()) -> None:
         """Write the run folder, with a further report for each part of a split `by`."""
         check_splits(by, [self.samples])
-        failure = None
-        with publishing_run(Path(folder)) as scratch:
+        failure, folder = None, Path(folder)
+        with publishing_run(folder) as scratch:
             self.run.write(scratch)
+            raw = set(scratch.iterdir())
             try:
                 self._write_reports(scratch, by)
             except Exception as error:  # the scores may have cost hours, and a plot only seconds
+                if isinstance(error, OSError) and kind_of(folder):
+                    raise  # such as a full disk, for which an earlier result must not give way
                 failure = error
+                for path in set(scratch.iterdir()) - raw:
+                    rmtree(path) if path.is_dir() else path.unlink()
+        for name in CHECK_FILES:  # they were of other scores
+            (folder / name).unlink(missing_ok=True)
         if failure:
-            raise failure
+            with blaming(folder, OSError):
+                raise failure
 
     def redraw(self, folder: Path, by: Sequence[str] = ()) -> None:
         """Write the tables and plots again, leaving the raw results alone."""

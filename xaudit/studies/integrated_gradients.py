@@ -68,9 +68,10 @@ def reproduce(study: Study[Size]) -> Report:
             markdown_table(formulas.assign(error=formulas["error"].map("{:.1e}".format))),
             "## Models",
             "Both are fitted to `synthetic_table`, and each held-out row is explained against the "
-            "mean row, in logits. The gap is `completeness_gap`. The distance is from the standard "
-            "method at its most steps, as a share of that map's summed magnitudes. The source "
-            "publishes no figures for these.",
+            "mean row, in logits. The gap is between the attributions' sum and the output's "
+            "change. The distance, summed over features, is from the standard method at its most "
+            "steps. It is of the rows with the mean row's category: elsewhere the discrete method "
+            "jumps where the standard one slides. The source publishes no figures for these.",
             markdown_table(wide.set_axis(wide.columns.map(": ".join), axis=1).reset_index()),
         ],
         {"formulas": formulas, "models": models},
@@ -114,20 +115,23 @@ def _formula(name: str, steps: list[int]) -> Iterator[dict[str, Any]]:
 
 def _fitted(study: Study[Size], model: str) -> pd.DataFrame:
     steps = study.size.steps
+    # Shapley values against the same row add up to the output's change, so they give it.
+    change = {"name": "kernel_shap", "label": "change", "fill": "mean", "output": "logit"}
     config = {
         "datasets": [{"name": "synthetic_table", "limit": study.size.rows}],
         "models": [model],
-        "explainers": _explainers(steps),
+        "explainers": [*_explainers(steps), change],
         "metrics": ["completeness_gap"],
     }
     result = api.run(config, keep_maps=True, **study.options)
-    scores = result.scores.pivot(index="sample", columns="explainer", values="score")
-    finest, measured = result.attributions.get(f"standard steps={max(steps)}"), {}
-    for label, maps in result.attributions.items():
+    found, measured = dict(result.attributions), {}
+    changes, finest = found.pop("change").sum(1), found.get(f"standard steps={max(steps)}")
+    for label, maps in found.items():
         method, count = label.split(" steps=")
-        measured[f"gap on {model}", method, int(count)] = scores[label].to_numpy()
+        measured[f"gap on {model}", method, int(count)] = np.abs(maps.sum(1) - changes)
         if finest is not None and maps is not finest:
-            distances = np.abs(maps - finest).sum(1) / np.abs(finest).sum(1)
+            smooth = finest[:, result.features.index("colour")] == 0
+            distances = np.where(smooth, np.abs(maps - finest).sum(1), np.nan)
             measured[f"distance on {model}", method, int(count)] = distances
     per_row = pd.DataFrame(measured).rename_axis(columns=["measure", "of", "steps"])
     low, high = bootstrap_interval(per_row.to_numpy(), np.arange(len(per_row)), seed=0)

@@ -141,13 +141,18 @@ class Model:
 
 
 def wrap(
-    source: ModelSource, example: Tensor, modality: Modality, meter: Meter, store: Store
+    source: ModelSource,
+    example: Tensor,
+    modality: Modality,
+    meter: Meter,
+    store: Store,
+    scored_on: str | None = None,
 ) -> Model:
     """The model for inputs like the batch `example`, on that batch's device."""
     device, store = example.device, store if source.fingerprint else Store()
     inputs = modality.key or example.shape[1:]
     stated = source.outputs, source.threshold, source.of_a_value
-    key = digest(source.fingerprint, stated, inputs, device.type, versions())
+    key = digest(source.fingerprint, stated, inputs, scored_on or device.type, versions())
     # Two rows, since some layouts and reshapes only go wrong in a batch.
     pair = torch.stack([example[0], modality.partner(example[0])])
     survey = stored_survey(source, pair, key, meter, store)

@@ -4,7 +4,8 @@ from os import PathLike
 from pathlib import Path
 
 from xaudit.reports.gate.baseline import read_baseline, write_baseline
-from xaudit.reports.gate.comparison import TOLERANCE, Check, compare
+from xaudit.reports.gate.comparison import TOLERANCE, compare
+from xaudit.reports.gate.report import Check
 from xaudit.reports.result import Result, load
 
 __all__ = ["assert_unchanged", "check", "write_baseline"]

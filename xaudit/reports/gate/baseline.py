@@ -18,7 +18,7 @@ FORMAT = "xaudit baseline"
 FORMAT_VERSION = 1
 PAIRING = ["dataset", "model"]
 CELL = [*PAIRING, "explainer", "metric"]
-_DIGITS = 5
+ROUNDING = 5e-6  # of six significant digits
 
 
 @dataclass(frozen=True)
@@ -30,9 +30,11 @@ class Baseline:
 def write_baseline(run: Run, path: Path) -> None:
     if path.exists() and path.stat().st_size:
         read_baseline(path)  # never overwrite a file that is something else
+    if run.scores["score"].isna().all():
+        raise InputError("the run has no defined score, so a baseline of it would hold nothing")
     pairings = []
     for (dataset, model), part in keyed(run.scores).groupby(PAIRING, sort=False):
-        wide = part.pivot(index=["key", "target"], columns=CELL[2:], values="score").round(_DIGITS)
+        wide = part.pivot(index=["key", "target"], columns=CELL[2:], values="score")
         cells = [
             {
                 "explainer": e,
@@ -92,6 +94,8 @@ def settings_of(manifest: Manifest) -> dict[str, Any]:
             "preprocessed data and masks": pairing.data_hash,
             "weights and model code": pairing.weights_hash,
             "outputs": pairing.outputs,
+            "threshold": pairing.threshold,
+            "classes": _hashed(_line(pairing.classes)),
         }
         for label, plugin in (*pairing.explainers.items(), *pairing.metrics.items()):
             values = {"version": plugin.version, **plugin.parameters}.items()
@@ -107,7 +111,7 @@ def _hashed(text: str) -> str:
 
 
 def _plain(score: float) -> float | None:
-    return None if np.isnan(score) else round(score, _DIGITS) + 0
+    return None if np.isnan(score) else float(f"{score:.6g}") + 0
 
 
 def _line(value: object) -> str:

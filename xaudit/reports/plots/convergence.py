@@ -21,6 +21,7 @@ def draw_convergence(table: pd.DataFrame, size: str = "masks", scale: str = "lin
             ax.fill_between(*band, color=colours[name], alpha=0.12, linewidth=0)
         ax.set(xscale="log", yscale=scale, xlabel=size, title=measure)
         ax.set_xticks(sizes := panel[size].unique(), map(str, sizes), size="small")
+        ax.yaxis.set_major_formatter("{x:g}")
         ax.minorticks_off()
     lines = {line.get_label(): line for ax in axes for line in ax.lines}
     figure.legend(handles=lines.values(), loc="outside lower center", ncols=len(lines))
