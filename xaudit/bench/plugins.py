@@ -18,7 +18,16 @@ if TYPE_CHECKING:
     from xaudit.bench.modalities import Modality
 
 Role = Literal["method", "control", "adversary"]
-Family = Literal["games", "faithfulness", "localisation", "stability", "complexity", "confidence"]
+Family = Literal[
+    "games",
+    "faithfulness",
+    "localisation",
+    "stability",
+    "complexity",
+    "confidence",
+    "randomisation",
+    "axioms",
+]
 
 # Returns why the plugin cannot apply to a case like this one, or None if it can.
 Need = Callable[["Case", Mapping[str, Any]], str | None]
