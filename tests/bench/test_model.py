@@ -8,6 +8,9 @@ from torch import nn
 import xaudit
 from tests.helpers import Linear, cnn, images, maps_of
 from xaudit.bench.meter import Meter
+from xaudit.bench.modalities.image import Images
+from xaudit.bench.model import wrap
+from xaudit.bench.model.staged import Embedded, Staged
 from xaudit.bench.model.survey import stored_survey
 from xaudit.bench.sources import ModelSource
 from xaudit.bench.store import Store
@@ -229,3 +232,62 @@ class Gated(nn.Module):
 def test_a_cam_reads_the_last_grid_that_everything_passes_through(make, side, layer, grid):
     block = survey_of(make(), images(1, 3, side, side)).last_block
     assert (block.name, block.grid) == (layer, (grid, grid))
+
+
+class Shuffled(nn.Module):
+    """Declares its layers out of order, owns a token, and never calls its spare head."""
+
+    def __init__(self):
+        super().__init__()
+        self.head, self.spare = nn.Linear(4, 2), nn.Linear(4, 2)
+        self.attention = nn.MultiheadAttention(4, 2, batch_first=True)
+        self.patches, self.token = nn.Conv2d(3, 4, 4, 4), nn.Parameter(torch.randn(4))
+
+    def features(self, x):
+        tokens = self.patches(x).flatten(2).mT + self.token
+        return self.attention(tokens, tokens, tokens)[0].mean(1)
+
+    def forward(self, x):
+        return self.head(self.features(x))
+
+
+class ByLength(Staged):
+    """Sends short and long rows through its head apart, as a transformer of texts does."""
+
+    def __init__(self):
+        super().__init__()
+        self.head = nn.Linear(3, 2)
+
+    def embed(self, inputs):
+        return Embedded(inputs.mean((2, 3)))
+
+    def finish(self, points):
+        groups = [(points[:, 0].gt(0) == side).nonzero()[:, 0] for side in (True, False)]
+        logits = [self.head(points[rows]) for rows in groups if len(rows)]
+        return torch.cat(logits)[torch.cat(groups).argsort()]
+
+
+def wrapped(network, inputs, chunk=None):
+    return wrap(ModelSource(network, chunk=chunk), inputs[:1], Images(), Meter(), Store())
+
+
+def test_modules_with_weights_are_listed_as_the_input_meets_them():
+    weighted = survey_of(Shuffled(), images()).weighted
+    assert weighted == ["", "spare", "patches", "attention", "attention.out_proj", "head"]
+    assert survey_of(lambda x: 5 * x.mean((2, 3)), images()).weighted == []
+
+
+@pytest.mark.parametrize(
+    ("make", "features"),
+    [
+        (Shuffled, Shuffled.features),
+        (ByLength, lambda _, x: x.mean((2, 3))),
+        (cnn, lambda model, x: model[:-1](x)),
+        (lambda: cnn()[:3] + cnn()[5:7], lambda model, x: model[0](x).flatten(1)),  # ends in a fold
+        (lambda: cnn()[5:7], lambda model, x: model(x)),
+    ],
+)
+def test_the_representation_is_what_the_last_weights_are_handed(make, features):
+    network, inputs = make(), images(7)
+    model = wrapped(network, inputs, chunk=4)
+    torch.testing.assert_close(model.representation(inputs), features(network, inputs))

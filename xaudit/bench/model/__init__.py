@@ -59,13 +59,28 @@ class Model:
 
     def all_logits(self, inputs: Tensor) -> Tensor:
         """The same for any number of rows."""
-        while True:
-            try:
-                parts = [self.logits(chunk) for chunk in inputs.split(self.chunk)]
-                return parts[0] if len(parts) == 1 else torch.cat(parts)
-            except Exception as error:
-                if not self.room.shrinks_on(error):
-                    raise
+        return self._chunked(self.logits, inputs)
+
+    @torch.no_grad()
+    def representation(self, inputs: Tensor) -> Tensor:
+        """B×D: what the last module with weights is handed, or the logits if there is none."""
+        if (name := self.survey.last_weighted) is None:
+            return self.all_logits(inputs)
+        is_folded = any(name == norm for _, norm in self.survey.folds)
+        network = self._plain if is_folded else self._fast
+        assert isinstance(network, nn.Module)
+
+        def features(rows: Tensor) -> Tensor:
+            seen: list[Tensor] = []
+            module = network.get_submodule(name)
+            with module.register_forward_pre_hook(lambda _, given: seen.append(given[0].clone())):
+                self._call(network, rows, self.survey.channels_last and not is_folded)
+            if len(found := seen[-1]) != len(rows) > 1:  # it regroups its rows, as by their length
+                return torch.cat([features(row) for row in rows.split(1)])
+            has_tokens = isinstance(network, Staged) and found.ndim == 3  # whose number varies
+            return found.mean(1) if has_tokens else found.reshape(len(rows), -1)
+
+        return self._chunked(features, inputs)
 
     @torch.no_grad()
     def embedded(self, inputs: Tensor) -> Embedded:
@@ -132,6 +147,15 @@ class Model:
     def _fast(self) -> Network:
         copy = private_copy(self.network(), self.device)
         return folded(copy, self.survey.folds, self.survey.channels_last)
+
+    def _chunked(self, call: Callable[[Tensor], Tensor], inputs: Tensor) -> Tensor:
+        while True:
+            try:
+                parts = [call(chunk) for chunk in inputs.split(self.chunk)]
+                return parts[0] if len(parts) == 1 else torch.cat(parts)
+            except Exception as error:
+                if not self.room.shrinks_on(error):
+                    raise
 
     def _call(self, network: Network, inputs: Tensor, channels_last: bool) -> Tensor:
         self.meter.rows += len(inputs)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import count
 from math import log
 from typing import Any, Literal, NamedTuple
 
@@ -19,6 +20,7 @@ class Call(NamedTuple):
     module: nn.Module
     input: Any
     output: Any
+    start: int  # how many calls began before it
 
 
 class Layer(BaseModel):
@@ -39,14 +41,19 @@ def traced(network: object) -> Iterator[list[Call]]:
     """Record every submodule's call, in the order that they finish."""
     calls: list[Call] = []
     names: dict[nn.Module, str] = {}
+    starts, clock = dict[nn.Module, int](), count()
+
+    def begin(module: nn.Module, _: Any) -> None:
+        starts[module] = next(clock)
 
     def record(module: nn.Module, inputs: Any, output: Any) -> None:
-        calls.append(Call(names[module], module, _first(inputs), _first(output)))
+        calls.append(Call(names[module], module, _first(inputs), _first(output), starts[module]))
 
     with ExitStack() as hooks:
         for name, module in network.named_modules() if isinstance(network, nn.Module) else ():
             if name and not hasattr(module, "original_name"):  # TorchScript takes no hooks
                 names[module] = name
+                hooks.enter_context(module.register_forward_pre_hook(begin))
                 hooks.enter_context(module.register_forward_hook(record))
         yield calls
 
@@ -55,7 +62,7 @@ def spatial_layers(calls: Sequence[Call], inputs: Tensor) -> dict[str, Layer]:
     """The layers that put out a grid or a token for each patch, in the order that they finish."""
     layers: dict[str, Layer] = {}
     patches = None
-    for name, module, _, output in calls:
+    for name, module, _, output, _ in calls:
         if not isinstance(output, Tensor) or output.shape[:1] != inputs.shape[:1]:
             continue
         layer = None

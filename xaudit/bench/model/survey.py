@@ -12,12 +12,14 @@ from torch import Tensor, nn
 from torch.nn.modules.batchnorm import _BatchNorm
 
 from xaudit.bench.errors import InputError, blaming
+from xaudit.bench.hashing import digest
 from xaudit.bench.meter import Meter
 from xaudit.bench.model.copies import can_fold, folded, private_copy
 from xaudit.bench.model.graph import Flow
 from xaudit.bench.model.head import Head, Squash, as_matrix, settle_head, watch
 from xaudit.bench.model.layers import Call, Layer, last_block, spatial_layers, traced
 from xaudit.bench.model.staged import Staged, embedded, from_points
+from xaudit.bench.model.weights import last_reader, weighted_modules
 from xaudit.bench.sources import ModelSource
 from xaudit.bench.store import Store
 
@@ -27,17 +29,22 @@ Folds = list[tuple[str, str]]
 class Survey(BaseModel):
     head: Head
     differentiable: bool
-    has_weights: bool
+    weighted: list[str]  # the modules that own parameters, in the order of their first calls
+    last_weighted: str | None  # the last of them that is handed features
     layers: dict[str, Layer]
     last_block: Layer | None
     folds: Folds  # each convolution, and the batch norm that folds into it
     channels_last: bool
 
+    @property
+    def has_weights(self) -> bool:
+        return bool(self.weighted)
+
 
 def stored_survey(
     source: ModelSource, inputs: Tensor, key: str, meter: Meter, store: Store
 ) -> Survey:
-    only = np.zeros((1, 2), np.uint64)
+    key, only = digest(key, list(Survey.model_fields)), np.zeros((1, 2), np.uint64)
     if found := store.get(key, only):
         return Survey.model_validate_json(found[0].values.tobytes())
     survey = _survey(source, inputs, meter)
@@ -79,10 +86,12 @@ def _survey(source: ModelSource, inputs: Tensor, meter: Meter) -> Survey:
     pairs = _foldable(calls, flow) if flow else []
     speedups = [(pairs, True), (pairs, False), ([], True)] if layers else []
     folds, channels_last = next((each for each in speedups if agrees(*each)), ([], False))
+    weighted = weighted_modules(network, calls)
     return Survey(
         head=head,
         differentiable=flow is not None,
-        has_weights=isinstance(network, nn.Module) and bool(list(network.parameters())),
+        weighted=weighted,
+        last_weighted=last_reader(weighted, calls),
         layers=layers,
         last_block=last_block(layers, calls, flow) if flow else None,
         folds=folds,
