@@ -2,8 +2,11 @@ import numpy as np
 import pytest
 import quantus
 import torch
+from torch import nn
 
+import xaudit
 from tests.helpers import Linear, cnn, images, scores_of
+from xaudit.bench.registry import EXPLAINERS
 
 
 def test_closed_forms_for_a_map_that_is_the_input():
@@ -48,3 +51,54 @@ def test_they_agree_with_quantus_on_standardised_maps(name, peer):
     )
     scores = scores_of(model, inputs, "saliency", {"name": name, "neighbors": 30}, targets=0)
     np.testing.assert_allclose(scores, expected, rtol=0.07)
+
+
+def test_closed_forms_of_the_ratios_for_a_map_that_is_the_input():
+    side, inputs = 60, images(3, 1, 60, 60) + 3
+    model, flat = nn.Sequential(nn.Flatten(), nn.Linear(side**2, 1)), inputs.flatten(1)
+    nn.init.ones_(model[1].weight)
+    size_over_spread = (flat.norm(dim=1) / side / flat.std(1)).numpy()
+    # The only layer's input is the image.
+    for name in "relative_input_stability", "relative_representation_stability":
+        scores = scores_of(model, inputs, "input_x_gradient", name)
+        np.testing.assert_allclose(scores, size_over_spread, rtol=0.02)
+
+
+def test_the_ratios_follow_their_formulas_on_the_inputs_that_were_explained(monkeypatch):
+    seen, model, inputs = [], cnn(), images(1)
+
+    def squares(case):
+        seen.append(case.inputs)
+        return case.inputs.square().sum(1)
+
+    def ratios(name, order, move):
+        seen.clear()
+        score = scores_of(model, inputs, "squares", name)
+        own, *others = ((m - m.mean()) / m.std(correction=0) for m in map(squared, seen))
+        return score, [
+            float((own - other).flatten().norm(order) / move(x).norm())
+            for x, other in zip(seen[1:], others, strict=True)
+        ]
+
+    def squared(batch):
+        return batch.square().sum(1)
+
+    monkeypatch.setattr(EXPLAINERS, "_plugins", {})
+    EXPLAINERS.register()(squares)
+    with torch.no_grad():
+        score, each = ratios("relative_output_stability", 2, lambda x: model(x) - model(inputs))
+    np.testing.assert_allclose(score, max(each) / 520**0.5, rtol=1e-3)
+    score, each = ratios("continuity", 1, lambda x: x - inputs)
+    np.testing.assert_allclose(score, max(each), rtol=1e-4)
+
+
+def test_relative_stability_leaves_out_neighbours_with_another_prediction():
+    inputs = images(1)
+
+    def knife_edge(batch):
+        return 1 - 1e3 * (batch - inputs).square().sum((1, 2, 3))[:, None]
+
+    result = xaudit.evaluate(
+        knife_edge, inputs, explainers=["edges"], metrics=["relative_input_stability"]
+    )
+    assert "always changed the prediction" in result.scores["note"].item()

@@ -22,6 +22,7 @@ from xaudit.bench.manifest import Manifest
 from xaudit.bench.meter import Meter
 from xaudit.bench.pairing import Bench, Pairing
 from xaudit.bench.plugins import Explainer, Metric
+from xaudit.bench.rivals import introduce
 from xaudit.bench.run_folder import Run
 from xaudit.bench.runner import joined, work_through
 from xaudit.bench.scoresheet import Scoresheet
@@ -78,7 +79,8 @@ class Job:
     def _sheets(self, bench: Bench) -> list[Scoresheet]:
         if not self.explainers:
             raise InputError("explainers: list at least one")
-        sheets = [self._scoresheet(Pairing(k, *pair, bench)) for k, pair in self.pairs.items()]
+        introduce(pairings := [Pairing(names, *pair, bench) for names, pair in self.pairs.items()])
+        sheets = list(map(self._scoresheet, pairings))
         check_splits(self.settings.by, [sheet.pairing.samples for sheet in sheets])
         return sheets
 

@@ -18,6 +18,7 @@ from xaudit.bench.modalities import Modality
 from xaudit.bench.model import Model
 from xaudit.bench.plugins import Explainer
 from xaudit.bench.randomness import Streams, identified
+from xaudit.bench.rivals import Rival
 from xaudit.bench.sources import Given, each_given
 from xaudit.bench.store import Found
 
@@ -52,7 +53,8 @@ class Case:
     keys: Keys  # for each sample, a hash of its content and the seed
     seed: int
     gaps: Mapping[str, str]  # why a sample may lack a region
-    reference: Callable[[], "Case"]  # all the run's samples, whose memo lasts as long as the run
+    reference: Callable[[], "Case"]  # a table's rows or a panel of images, with a lasting memo
+    rivals: Mapping[str, Rival] = field(default_factory=dict)  # the other models, by label
     derived: bool = False
     _memo: dict[str, tuple[Any, Cost]] = field(default_factory=dict, init=False, repr=False)
 
@@ -189,7 +191,8 @@ class Case:
         """For each sample, a hash of all that a result may have read from it."""
 
         def hash_run(run: Case) -> str:
-            return digest(np.sort(run._store_keys(("labels",))[:, 0]).tobytes())
+            own = ("labels", *(kind for kind in reads if kind != "other samples"))
+            return digest(np.sort(run._store_keys(own)[:, 0]).tobytes())
 
         def hash_samples(case: Case) -> Keys:
             keys = mixed(case.keys, case.targets)
@@ -198,7 +201,7 @@ class Case:
             ):
                 keys = mixed(keys, (name, case.gaps.get(name)), values)
             if "other samples" in reads:
-                keys = mixed(keys, case.reference().remembered("hash", hash_run))
+                keys = mixed(keys, case.reference().remembered(f"hash{reads}", hash_run))
             return keys
 
         return self.remembered(f"keys{reads}", hash_samples)

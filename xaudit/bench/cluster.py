@@ -67,7 +67,12 @@ class Cluster:
             return waiting.pop(done)
 
         for rows, case in batches:
-            wanted = [at for at, cell in enumerate(sheet.cells) if lacking(case, cell).any()]
+            wanted = [
+                at
+                for at, cell in enumerate(sheet.cells)
+                # A worker has one model, so the driver compares models.
+                if "other models" not in cell.reads and lacking(case, cell).any()
+            ]
             if not wanted:
                 yield rows, case
                 continue
@@ -108,7 +113,7 @@ def _kit_of(sheet: Scoresheet) -> Kit:
         )
         for c in sheet.cells
     ]
-    is_table = pairing.data.modality.name == "table"
+    is_read = pairing.data.modality.name == "table" or "other samples" in sheet.reads
     return Kit(
         source=replace(pairing.source, preprocess=abs),
         survey=pairing.model.survey,
@@ -117,7 +122,7 @@ def _kit_of(sheet: Scoresheet) -> Kit:
         seed=pairing.seed,
         gaps=pairing.data.gaps,
         cells=cells,
-        whole_run=_samples(pairing.reference) if is_table else None,
+        whole_run=_samples(pairing.reference) if is_read else None,
     )
 
 

@@ -23,6 +23,22 @@ def value_range(values: Tensor) -> Tensor:
     return per_sample(high - low, values)
 
 
+def is_flat(values: Tensor) -> Tensor:
+    return value_range(values).flatten() == 0
+
+
+def unit_range(values: Tensor) -> Tensor:
+    """From 0 to 1, in float64. A flat sample becomes NaN."""
+    raised = values.double() - per_sample(values.flatten(1).amin(1), values)
+    return raised / per_sample(raised.flatten(1).amax(1), values)
+
+
+def entropy(masses: Tensor) -> Tensor:
+    """In nats, of each row's shares."""
+    shares = masses.double() / masses.sum(1, keepdim=True, dtype=torch.float64)
+    return -(shares * shares.clamp(min=1e-300).log()).sum(1)
+
+
 def ascending(values: Tensor) -> Tensor:
     # NumPy's vectorised sort is ten times quicker than torch's on a CPU.
     return torch.from_numpy(np.sort(values.numpy())) if values.is_cpu else values.sort().values
@@ -57,10 +73,10 @@ def pearson(first: Tensor, second: Tensor) -> Tensor:
 def spearman(first: Tensor, second: Tensor, within: Tensor | None = None) -> Tensor:
     """Correlation of average ranks, over the entries that `within` marks."""
     within = torch.ones_like(first, dtype=torch.bool) if within is None else within
-    return pearson(_centred_ranks(first, within), _centred_ranks(second, within))
+    return pearson(centred_ranks(first, within), centred_ranks(second, within))
 
 
-def _centred_ranks(values: Tensor, within: Tensor) -> Tensor:
+def centred_ranks(values: Tensor, within: Tensor) -> Tensor:
     """Twice the average ranks less their mean, and zero outside `within`."""
     values = values.float().masked_fill(~within, torch.inf)
     order = stable_order(values)

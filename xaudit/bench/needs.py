@@ -19,6 +19,10 @@ def gradients(case: Case, parameters: Mapping[str, Any]) -> str | None:
     return None if case.model.survey.differentiable else "the model gives no gradients"
 
 
+def weights(case: Case, parameters: Mapping[str, Any]) -> str | None:
+    return None if case.model.survey.weighted else "it needs a model whose weights it can see"
+
+
 def spatial_layer(case: Case, parameters: Mapping[str, Any]) -> str | None:
     survey, layer = case.model.survey, parameters["layer"]
     if layer is None:

@@ -19,8 +19,10 @@ from xaudit.bench.mask_tally import MaskTally
 from xaudit.bench.maths import per_sample
 from xaudit.bench.meter import Meter
 from xaudit.bench.model import wrap
+from xaudit.bench.panel import panel_rows
 from xaudit.bench.patients import patients_of
 from xaudit.bench.probes.responses import prediction
+from xaudit.bench.rivals import Rival
 from xaudit.bench.similar import NOBODY, nearest_strangers
 from xaudit.bench.sources import Batch, Dataset, Given, ModelSource
 from xaudit.bench.store import Store
@@ -43,6 +45,8 @@ class Pairing:
     def __init__(self, names: tuple[str, str], data: Dataset, source: ModelSource, bench: Bench):
         self.names, self.data, self.source, self.seed = names, data, source, bench.seed
         self.masks = MaskTally(len(data.samples), data.modality)
+        self.rivals: dict[str, Rival] = {}
+        self._keys = np.empty((len(data.samples), 2), np.uint64)  # of each sample's content
         self.data_hash, self._culprit = "", f"model '{names[1]}'"
         # Among texts, one of middling length: the first may be empty, and the longest is slow.
         self.example = 0 if data.sizes is None else _middling(data.sizes)
@@ -65,6 +69,9 @@ class Pairing:
         """The case for some (row, target) pairs. What is costly to give is given only if read."""
         rows, targets = questions.T
         inputs, given = self._with_given(rows, targets)
+        if "other models" in reads:
+            numbers = torch.tensor(rows)[:, None]
+            given["other models"] = {rival.key: numbers for rival in self.rivals.values()}
         if "similar" in reads:
             others = self._similar[rows]
             theirs, their_given = self._with_given(
@@ -109,14 +116,16 @@ class Pairing:
 
     @cached_property
     def reference(self) -> Case:
-        """Every sample at once, with its label as a class number or a value, or NaN."""
+        """All rows, or a panel of images. Each label is a class number or a value, or NaN."""
+        predictions, rows = self.classes.predictions, np.arange(len(self.samples))
+        if not self.data.modality.many:
+            rows = panel_rows(self._keys, predictions)
         labels = np.where(self.classes.labels == UNKNOWN, np.nan, self.classes.labels)
         if self.model.survey.head.outputs == "value":
             labels = self.label_values
-        given = {"labels": {"label": torch.tensor(labels)[:, None]}}
-        return self._case(
-            self._read(np.arange(len(labels))).inputs, self.classes.predictions, given
-        )
+        inputs, given = self._with_given(rows, predictions[rows])
+        given["labels"] = {"label": torch.tensor(labels[rows])[:, None]}
+        return self._case(inputs, predictions[rows], given)
 
     @property
     def label_values(self) -> np.ndarray:
@@ -137,6 +146,7 @@ class Pairing:
                     raise InputError(f"it returned NaN or infinity on sample {sample}")
             self.model.store.commit()
             self.masks.add(rows, batch)
+            self._keys[rows] = case.keys
             keys[rows] = mixed(
                 case.keys, *(v for named in batch.given.values() for v in named.values())
             )
@@ -175,6 +185,7 @@ class Pairing:
     def _case(self, inputs: Tensor, targets: np.ndarray, given: Given) -> Case:
         samples = inputs, torch.tensor(targets), given
         run: dict[str, Any] = {"gaps": self.data.gaps, "reference": lambda: self.reference}
+        run["rivals"] = self.rivals
         return new_case(self.model, self.data.modality, *samples, seed=self.seed, **run)
 
 

@@ -30,6 +30,10 @@ class Streams:
         draws = [generator(key, name).random(shape, dtype=np.float32) for key in self.keys]
         return torch.from_numpy(np.stack(draws)).to(self.device)
 
+    def normal(self, name: str, *shape: int) -> Tensor:
+        # Half a step up, so that no draw is 0.
+        return torch.special.ndtri(self.uniform(name, *shape).double() + 2**-25).float()
+
     def permutation(self, name: str, length: int) -> Tensor:
         """B×length, each row a shuffle of 0 … length − 1."""
         draws = [generator(key, name).permutation(length) for key in self.keys]

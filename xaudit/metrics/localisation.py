@@ -8,7 +8,7 @@ from torch import Tensor
 from xaudit.bench import needs
 from xaudit.bench.case import Case, Explanation
 from xaudit.bench.errors import Undefined
-from xaudit.bench.maths import median, top_count
+from xaudit.bench.maths import centred_ranks, median, top_count
 from xaudit.bench.parameters import Share
 from xaudit.bench.probes.ordering import ordering, tie_order
 from xaudit.bench.registry import metric
@@ -38,6 +38,14 @@ def relevance_mass(case: Case, explanation: Explanation, *, region: str | None =
     return share_inside(explanation.values.flatten(1).double().relu(), _mask(case, region))
 
 
+@localisation(ignores=("scale",), undefined="the map is all zero")
+def attribution_localisation(
+    case: Case, explanation: Explanation, *, region: str | None = None
+) -> Tensor:
+    """The share of the attribution's magnitude inside the mask (Kohlbrenner et al., 2020)."""
+    return share_inside(explanation.values.flatten(1).double().abs(), _mask(case, region))
+
+
 @localisation(ignores=("scale", "offset"))
 def pointing_game(case: Case, explanation: Explanation, *, region: str | None = None) -> Tensor:
     """Whether the map's highest feature lies inside the mask (Zhang et al., 2018)."""
@@ -46,14 +54,38 @@ def pointing_game(case: Case, explanation: Explanation, *, region: str | None = 
     return _mask(case, region).gather(1, highest)[:, 0]
 
 
+@localisation(ignores=("scale", "offset"), alternatives={"top": (0.005, 0.1)})
+def top_k_intersection(
+    case: Case, explanation: Explanation, *, region: str | None = None, top: Share = 0.02
+) -> Tensor:
+    """The share of the `top` features that lie inside the mask (Theiner et al., 2022)."""
+    shared, chosen, _ = _overlap(case, explanation, region, top)
+    return shared / chosen
+
+
+@localisation(ignores=("scale", "offset"))
+def relevance_rank(case: Case, explanation: Explanation, *, region: str | None = None) -> Tensor:
+    """The share of the mask that is among as many top features as it has (Arras et al., 2022)."""
+    shared, _, marked = _overlap(case, explanation, region, None)
+    return shared / marked
+
+
+@localisation(ignores=("scale", "offset"), undefined="the mask covers everything")
+def roc_auc(case: Case, explanation: Explanation, *, region: str | None = None) -> Tensor:
+    """The chance that a feature inside the mask outranks one outside it (Fawcett, 2006)."""
+    inside = _mask(case, region).bool()
+    ranks = centred_ranks(explanation.values.flatten(1), torch.ones_like(inside))
+    return 0.5 + (ranks * inside).sum(1).double() / (2 * inside.sum(1) * (~inside).sum(1))
+
+
 @localisation(ignores=("scale", "offset"))
 def token_f1(
     case: Case, explanation: Explanation, *, region: str | None = None, top: Share | None = None
 ) -> Tensor:
     """The F1 of the `top` features against the mask; by default as many as it has
     (DeYoung et al., 2020)."""
-    shared, both = _overlap(case, explanation, region, top)
-    return 2 * shared / both
+    shared, chosen, marked = _overlap(case, explanation, region, top)
+    return 2 * shared / (chosen + marked)
 
 
 @localisation(ignores=("scale", "offset"))
@@ -61,8 +93,8 @@ def mask_iou(
     case: Case, explanation: Explanation, *, region: str | None = None, top: Share | None = None
 ) -> Tensor:
     """The IoU of the `top` features with the mask; by default as many as it has."""
-    shared, both = _overlap(case, explanation, region, top)
-    return shared / (both - shared)
+    shared, chosen, marked = _overlap(case, explanation, region, top)
+    return shared / (chosen + marked - shared)
 
 
 @localisation(ignores=("scale", "offset"))
@@ -75,12 +107,12 @@ def average_precision(case: Case, explanation: Explanation, *, region: str | Non
 
 def _overlap(
     case: Case, explanation: Explanation, region: str | None, top: float | None
-) -> tuple[Tensor, Tensor]:
-    """How many features the top and the mask share, and the sum of their sizes."""
+) -> tuple[Tensor, Tensor, Tensor]:
+    """How many features the top and the mask share, and how many each has."""
     (places, units), mask = ordering(case, explanation, "feature"), _mask(case, region)
     marked = mask.sum(1).double()
     count = marked if top is None else top_count(top, units)
-    return (mask * (places.flatten(1) < count[:, None])).sum(1).double(), marked + count
+    return (mask * (places.flatten(1) < count[:, None])).sum(1).double(), count, marked
 
 
 def share_inside(mass: Tensor, mask: Tensor) -> Tensor:

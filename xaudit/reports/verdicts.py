@@ -19,6 +19,8 @@ _ATTACKERS = {
     "stability": "center",
     "complexity": "one_hot",
     "confidence": "fake_cam",
+    "randomisation": "output_noise",
+    "axioms": "even_split",
 }
 
 

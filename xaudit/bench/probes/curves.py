@@ -14,7 +14,7 @@ from xaudit.bench.probes.responses import emptied_response, intact_response, res
 
 @probe
 def removal_curve(
-    case: Case, explanation: Explanation, steps: int, fill: str, unit: Unit, inserting: bool
+    case: Case, explanation: Explanation, steps: int, fill: str, unit: Unit | int, inserting: bool
 ) -> Tensor:
     """B×(steps + 1). A sample with fewer units than steps has a shorter curve, padded with NaN."""
     places, units = ordering(case, explanation, unit)

@@ -1,8 +1,11 @@
 """Nearby inputs. Each neighbour is itself a case, so its probes are shared too."""
 
+from dataclasses import replace
+
 from torch import Tensor
 
 from xaudit.bench.case import Case, probe
+from xaudit.bench.keys import mixed
 
 
 @probe
@@ -34,3 +37,9 @@ def similar_sample(case: Case) -> Case:
         given.setdefault(kind, {})[name] = values
     case.read("similar", "found")
     return case.about(case.given["similar"]["inputs"], given, case.targets)
+
+
+def rewritten(case: Case, how: str, inputs: Tensor) -> Case:
+    """For inputs that depend on more than `how` says, such as on a map or the target."""
+    changed = case.derive(how, inputs)
+    return replace(changed, keys=mixed(changed.keys, inputs))

@@ -25,18 +25,27 @@ def segments(case: Case, count: int) -> Tensor:
 
 
 @probe
+def regions(case: Case, cells: int) -> Tensor:
+    """B×F: each pixel's patch in a grid of `cells` a side. A column or word is its own region."""
+    if case.modality.many:
+        return segments(case, SUPERPIXELS)
+    return case.modality.patches(case.inputs, cells).flatten().expand(len(case), -1)
+
+
+@probe
 def tie_order(case: Case) -> Tensor:
     """B×F: a random order, new for each input, so that ties favour no part of it."""
     return case.random.permutation("ties", prod(case.shape))
 
 
 @probe
-def ordering(case: Case, explanation: Explanation, unit: Unit) -> Ordering:
+def ordering(case: Case, explanation: Explanation, unit: Unit | int) -> Ordering:
+    """A number as the `unit` stands for the regions of that many cells."""
     values = explanation.values.flatten(1)
     if unit == "feature":
         ranked = places(values, tie_order(case))
     else:
-        groups = segments(case, SUPERPIXELS)
+        groups = segments(case, SUPERPIXELS) if unit == "superpixel" else regions(case, unit)
         # A slot for each feature, so that ties break the same way in any batch.
         means = torch.full_like(values, -torch.inf, dtype=torch.float64)
         means.scatter_reduce_(1, groups, values.double(), "mean", include_self=False)

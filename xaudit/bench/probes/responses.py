@@ -30,14 +30,19 @@ def pick(filled: Tensor, samples: Tensor, numbers: Tensor) -> Tensor:
     return filled.flatten(0, 1).index_select(0, samples % len(filled) * count + numbers % count)
 
 
-@stored_probe
+@probe
 @torch.no_grad()
+def logits(case: Case) -> Tensor:
+    return case.model.all_logits(case.inputs).double()
+
+
+@stored_probe
 def prediction(case: Case) -> Tensor:
     """B×2: the predicted class, and its probability or NaN if any output is not finite."""
-    logits = case.model.all_logits(case.inputs)
-    classes = case.model.decide(logits)
-    probability = case.model.probabilities(logits).gather(1, classes[:, None])[:, 0]
-    return torch.stack([classes, probability.masked_fill(~logits.isfinite().all(1), torch.nan)], 1)
+    found = logits(case)
+    classes = case.model.decide(found)
+    probability = case.model.probabilities(found).gather(1, classes[:, None])[:, 0]
+    return torch.stack([classes, probability.masked_fill(~found.isfinite().all(1), torch.nan)], 1)
 
 
 @stored_probe
