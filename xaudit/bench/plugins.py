@@ -45,6 +45,7 @@ class Plugin:
     version: int = 1  # raise it when the function's results change
     needs: Sequence[Need] = ()
     reads: tuple[str, ...] = ()  # what it takes from `case.given`
+    origin: str | None = None  # where it was defined, unless it is built in
 
     @property
     def summary(self) -> str:

@@ -18,8 +18,9 @@ from xaudit.bench.plugins import Explainer, Metric, Plugin
 P = TypeVar("P", bound=Plugin)
 F = TypeVar("F", bound=Callable[..., Any])
 
-# A name, or a mapping of `name`, `label`, `sweep` and the plugin's parameters.
-Entry = str | Mapping[str, Any]
+# A name, or a mapping of `name`, `label`, `sweep` and the plugin's parameters. In Python, a plugin
+# may stand in for its name.
+Entry = str | Plugin | Mapping[str, Any]
 
 
 def schema_of(function: Callable[..., Any]) -> type[BaseModel]:
@@ -81,9 +82,9 @@ class Registry(Generic[P]):
 
     def _expand(self, entry: Entry, base: Path) -> Iterator[P]:
         parameters = dict(entry) if isinstance(entry, Mapping) else {"name": entry}
-        if not isinstance(parameters.get("name"), str):
+        if not isinstance(name := parameters.pop("name", None), str | self._plugin_type):
             raise InputError(f"the {self.kind} entry {entry!r} needs a `name`")
-        plugin = self[parameters.pop("name")]
+        plugin = self[name] if isinstance(name, str) else name
         label = str(parameters.pop("label", plugin.name))
         sweep: Any = parameters.pop("sweep", {})
         with blaming(f"{self.kind} '{label}'"):
