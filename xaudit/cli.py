@@ -17,6 +17,8 @@ from typer import Argument, Option
 import xaudit
 from xaudit import studies
 from xaudit.bench.errors import InputError
+from xaudit.bench.folders import claim
+from xaudit.bench.manifest import FORMAT
 
 app = typer.Typer(
     help=xaudit.__doc__, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False
@@ -30,6 +32,10 @@ Overrides = Annotated[
 ]
 Device = Annotated[str | None, Option(help="cpu, cuda or cuda:N; by default a GPU.")]
 Cache = Annotated[bool, Option(help="Read and write stored results.")]
+Samples = Annotated[
+    bool | None,
+    Option(help="Whether report.html embeds samples. By default it does, unless its last did not."),
+]
 
 
 class Kind(StrEnum):
@@ -54,8 +60,9 @@ def run(
     ray: Annotated[
         str | None, Option(metavar="ADDRESS", help="Score on a Ray cluster, such as 'auto'.")
     ] = None,
+    samples: Samples = None,
 ) -> None:
-    """Score explainers with metrics, and write the leaderboard, the audit and plots."""
+    """Score explainers with metrics, and write the leaderboard, the audit, plots and a report."""
     path, options = _located(config, data, overrides, device, cache)
     if dry_run:
         from xaudit.reports.terminal import show_forecast
@@ -63,11 +70,14 @@ def run(
         show_forecast(xaudit.dry_run(path, **options), _console())
         return
     out = out or Path("runs") / path.stem
-    result = xaudit.run(path, out=out, ray=ray, **options)
+    claim(out, FORMAT)  # before the long work
+    result = xaudit.run(path, ray=ray, **options)
+    result.save(out, samples=samples)
     _show(result)
     print(
         f"\nWrote {out}: {result.manifest.model_rows:,} model rows, {result.manifest.seconds:.1f} s"
     )
+    _point_to_page(out)
     _fail_on(result.failures)
 
 
@@ -150,11 +160,43 @@ def report(
         list[str] | None,
         Option(metavar="COLUMN", help="Split by prediction, outcome or a subgroup."),
     ] = None,
+    samples: Samples = None,
 ) -> None:
-    """Redraw the tables and plots of a run folder."""
+    """Redraw a run folder's tables and report.html, and its plots also as PDF and SVG."""
     result = xaudit.load(folder)
-    result.redraw(folder, by or ())
+    result.redraw(folder, by or (), samples)
     _show(result)
+    _point_to_page(folder)
+
+
+@app.command()
+def rate(
+    folder: RunFolder,
+    files: Annotated[
+        list[Path] | None, Argument(metavar="[CSV]...", help="What raters exported, to read in.")
+    ] = None,
+    question: Annotated[str | None, Option(help="What to ask, so that 5 is best.")] = None,
+    ends: Annotated[
+        tuple[str, str] | None, Option(metavar="WORST BEST", help="The words for 1 and for 5.")
+    ] = None,
+    samples: Annotated[int, Option(min=1, help="How many, for each dataset and model.")] = 12,
+    explainers: Annotated[
+        list[str] | None, Option("--explainer", help="Repeatable; by default all.")
+    ] = None,
+) -> None:
+    """Write a page on which people rate maps blind, or read their ratings back in."""
+    if not files:
+        result = xaudit.load(folder)
+        count = result.write_rating_page(folder, question, ends, samples, explainers or ())
+        print(f"Wrote {folder / 'rate.html'}, which embeds samples and asks about {count} maps.")
+        print(f"Read in what raters export with: xaudit rate {folder} CSV...")
+        return
+    if question or ends or explainers:
+        raise InputError("--question, --ends and --explainer are for the page: give them no CSV")
+    from xaudit.api.ratings import read_ratings
+
+    _show(read_ratings(folder, files))
+    _point_to_page(folder)
 
 
 @app.command()
@@ -276,6 +318,13 @@ def _show(result: "xaudit.Result") -> None:
     from xaudit.reports.terminal import show
 
     show(result, _console())
+
+
+def _point_to_page(folder: Path) -> None:
+    from xaudit.reports.pages.explorer import FILE, had_samples
+
+    holds = "embeds samples (--no-samples leaves them out)" if had_samples(folder) else None
+    print(f"Open {folder / FILE}, which {holds or 'holds no samples'}.")
 
 
 def _show_markdown(text: str) -> None:

@@ -1,6 +1,7 @@
-"""The few inputs and maps that a run keeps for its reports."""
+"""The inputs and maps that a run keeps for its reports."""
 
 from collections.abc import Iterator
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,14 @@ import pandas as pd
 from torch import Tensor
 
 from xaudit.bench.case import Case
+from xaudit.bench.levels import to_levels
 from xaudit.bench.scoresheet import Scoresheet
 
 EXAMPLES = 6
 CONTESTED = 4
+# The pages show further examples. Their number ignores the grid, so that the samples which people
+# have rated stay when an explainer is added.
+MOST_EXAMPLES, MOST_FEATURES = 100, 2_000_000
 
 
 class Gallery:
@@ -23,12 +28,15 @@ class Gallery:
         kinds = samples.assign(target=sheet.questions[:, 1]).groupby(
             ["target", "label", "prediction"], dropna=False
         )
-        self._examples = np.argsort(kinds.cumcount().to_numpy(), kind="stable")[:EXAMPLES].tolist()
+        in_turn = np.argsort(kinds.cumcount().to_numpy(), kind="stable")
+        self._examples = in_turn[:MOST_EXAMPLES].tolist()
         self._contested: list[tuple[float, int]] = []
-        self._kept: dict[int, list[tuple[str, str, np.ndarray]]] = {}
+        self._kept: dict[int, list[tuple[Any, ...]]] = {}
         self.maps: dict[str, Any] = {}
 
     def offer(self, rows: np.ndarray, case: Case) -> None:
+        if case.modality.aligned:
+            del self._examples[max(EXAMPLES, MOST_FEATURES // prod(case.shape)) :]
         discords = discord(self._sheet.oriented(rows))
         most = np.argsort(-discords, kind="stable")[:CONTESTED]
         candidates = [(-discords[at], int(rows[at])) for at in most if discords[at] > 0]
@@ -40,7 +48,7 @@ class Gallery:
             return
         maps = dict(self._sheet.maps(case))
         for at in shown.tolist():
-            self._kept[rows[at]] = list(_arrays(case, maps, at))
+            self._kept[rows[at]] = [_cells(*each, case) for each in _arrays(case, maps, at)]
         count = len(self._sheet.questions)
         for label, values in maps.items() if self._keep_all_maps else ():
             if case.modality.aligned:
@@ -52,15 +60,12 @@ class Gallery:
                     self.maps.setdefault(label, [None] * count)[row] = own
 
     def table(self) -> pd.DataFrame:
-        reasons = [("example", row) for row in self._examples]
+        reasons = [("example", row) for row in self._examples[:EXAMPLES]]
         reasons += [("contested", row) for _, row in self._contested]
+        reasons += [("further", row) for row in self._examples[EXAMPLES:]]
         arrays = pd.DataFrame(
-            [
-                (row, reason, kind, name, list(values.shape), *_values_and_texts(values))
-                for reason, row in reasons
-                for kind, name, values in self._kept[row]
-            ],
-            columns=["row", "reason", "kind", "name", "shape", "values", "texts"],
+            [(row, reason, *cells) for reason, row in reasons for cells in self._kept[row]],
+            columns=["row", "reason", "kind", "name", "shape", "values", "texts", "levels"],
         )
         keys = self._sheet.keys().iloc[arrays.pop("row")].reset_index(drop=True)
         return pd.concat([keys, arrays], axis=1)
@@ -88,7 +93,10 @@ def _arrays(
         yield "map", label, values[row].copy()
 
 
-def _values_and_texts(array: np.ndarray) -> tuple[np.ndarray, list[str]]:
-    return (
-        (np.empty(0, np.float32), array.tolist()) if array.dtype == object else (array.ravel(), [])
-    )
+def _cells(kind: str, name: str, array: np.ndarray, case: Case) -> tuple[Any, ...]:
+    about, no_values = (kind, name, list(array.shape)), np.empty(0, np.float32)
+    if array.dtype == object:
+        return *about, no_values, array.tolist(), b""
+    if case.modality.name == "image":
+        return *about, no_values, [], to_levels(kind, array)
+    return *about, array.ravel(), [], b""

@@ -23,7 +23,7 @@ class Run:
     samples: pd.DataFrame  # SAMPLE, label, prediction, probability, outcome, group, subgroups
     curves: pd.DataFrame  # SAMPLE, target, explainer, metric, curve
     experiments: pd.DataFrame  # as scores, with experiment and variant
-    gallery: pd.DataFrame  # SAMPLE, target, reason, kind, name, shape, values, texts
+    gallery: pd.DataFrame  # SAMPLE, target, reason, kind, name, shape, values, texts, levels
     views: pd.DataFrame  # SAMPLE, target, explainer, view, and each view's own columns
 
     def only(self, samples: pd.DataFrame) -> "Run":

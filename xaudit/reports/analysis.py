@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from xaudit.reports import comparisons
@@ -9,31 +10,45 @@ from xaudit.reports.audit import audit
 from xaudit.reports.board import Board
 from xaudit.reports.findings import findings
 from xaudit.reports.leaderboard import leaderboard
+from xaudit.reports.ratings.panel import panels
 from xaudit.reports.views import views
 
 TABLES = ("leaderboard", "audit", "agreement", "disagreements", "pairwise")
 
 
 class Analysis:
-    def __init__(self, board: Board) -> None:
-        self.board = board
+    def __init__(self, board: Board, ratings: pd.DataFrame) -> None:
+        self.board, self._ratings = board, ratings
+        self.panels = panels(board, ratings)
+        self.columns = [*board.metrics, *(panel.metric for panel in self.panels)]
         self.title = " × ".join(board.name.values())
+
+    def only(self, chosen: np.ndarray) -> "Analysis":
+        return Analysis(self.board.only(chosen), self._ratings)
 
     @cached_property
     def leaderboard(self) -> pd.DataFrame:
-        return leaderboard(self.board)
+        rated = [panel.leaderboard for panel in self.panels]
+        return pd.concat([leaderboard(self.board), *rated], ignore_index=True)
 
     @cached_property
     def audit(self) -> pd.DataFrame:
-        return audit(self.board)
+        table = audit(self.board)
+        for panel in self.panels:
+            table = table.join(panel.audit, on="metric")
+        return table
 
     @cached_property
     def agreement(self) -> pd.DataFrame:
         return comparisons.agreement(self.board)
 
     @cached_property
+    def decided(self) -> pd.DataFrame:
+        return comparisons.significant(self.board)
+
+    @cached_property
     def disagreements(self) -> pd.DataFrame:
-        return comparisons.disagreements(self.board)
+        return comparisons.disagreements(self.board, self.decided)
 
     @cached_property
     def pairwise(self) -> pd.DataFrame:
@@ -45,4 +60,5 @@ class Analysis:
 
     @cached_property
     def findings(self) -> list[str]:
-        return findings(self.board, self.audit, self.pairwise, self.disagreements)
+        found = findings(self.board, self.audit, self.pairwise, self.disagreements)
+        return found + [sentence for panel in self.panels for sentence in panel.findings]

@@ -1,6 +1,7 @@
 """The scores of one dataset under one model, arranged for comparison."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -23,21 +24,32 @@ class Board:
         self.seed, self.audited = run.manifest.config["seed"], run.manifest.config["audit"]
         self.name = {"dataset": record.dataset, "model": record.model}
         self.explainers, self.metrics = record.explainers, record.metrics
-        self.scores = self._own(run.scores)
+        self.scores = self.own(run.scores)
         questions = self.scores[QUESTION].drop_duplicates()
-        self.samples = questions.merge(self._own(run.samples)).set_index(QUESTION)
+        self.samples = questions.merge(self.own(run.samples)).set_index(QUESTION)
         self.groups = patients_of(self.samples.reset_index())
         self.raw = self.by_metric(self.scores)
         self.contests = self.contests_of(self.raw)
 
     @cached_property
+    def noted(self) -> pd.DataFrame:
+        """The scores that have a note."""
+        return self.scores[self.scores["note"] != ""]
+
+    @cached_property
     def curves(self) -> pd.DataFrame:
-        return self._own(self._run.curves)
+        return self.own(self._run.curves)
+
+    @cached_property
+    def removal_curves(self) -> pd.DataFrame:
+        """The games' curves, which run over the share of features moved. Others need not."""
+        games = [label for label, metric in self.metrics.items() if metric.family == "games"]
+        return self.curves[self.curves["metric"].isin(games)]
 
     @cached_property
     def flat_curves(self) -> pd.DataFrame:
         """questions×games: whether the curve's ends, which all explainers share, barely differ."""
-        curves = self.curves.drop_duplicates([*QUESTION, "metric"])
+        curves = self.removal_curves.drop_duplicates([*QUESTION, "metric"])
         flat = curves.assign(flat=False)
         for rows, points in by_length(curves["curve"]):
             flat.loc[rows, "flat"] = np.abs(points[:, 0] - points[:, -1]) < FLAT
@@ -46,18 +58,32 @@ class Board:
 
     @cached_property
     def gallery(self) -> pd.DataFrame:
-        return self._own(self._run.gallery)
+        return self.own(self._run.gallery)
 
     @cached_property
     def experiments(self) -> pd.DataFrame:
-        return self._own(self._run.experiments)
+        return self.own(self._run.experiments)
 
     @cached_property
     def views(self) -> pd.DataFrame:
-        return self._own(self._run.views)
+        return self.own(self._run.views)
+
+    def only(self, chosen: np.ndarray) -> "Board":
+        """The scores and curves of the questions that a mask picks, without arranging them anew."""
+        part = copy(self)
+        part.samples, part.flat_curves = self.samples[chosen], self.flat_curves[chosen]
+        part.groups = patients_of(part.samples.reset_index())
+        part.raw = {metric: table[chosen] for metric, table in self.raw.items()}
+        part.contests = part.contests_of(part.raw)
+        for name in "noted", "removal_curves":
+            setattr(part, name, getattr(self, name).merge(part.samples.index.to_frame(index=False)))
+        return part
 
     def with_role(self, *roles: str) -> list[str]:
         return [label for label, explainer in self.explainers.items() if explainer.role in roles]
+
+    def in_role_order(self) -> list[str]:
+        return [k for role in ("method", "adversary", "control") for k in self.with_role(role)]
 
     def labelled(self, name: str) -> str | None:
         """The label of the first explainer with this registry name."""
@@ -103,7 +129,7 @@ class Board:
         )
         return Contest(oriented, self.groups, floor)
 
-    def _own(self, table: pd.DataFrame) -> pd.DataFrame:
+    def own(self, table: pd.DataFrame) -> pd.DataFrame:
         return table[
             (table["dataset"] == self.record.dataset) & (table["model"] == self.record.model)
         ]
@@ -120,3 +146,11 @@ def by_length(curves: pd.Series) -> Iterator[tuple[pd.Index, np.ndarray]]:
     """The curves of each length as one array, with their index."""
     for length, part in curves.groupby(curves.map(len)):
         yield part.index, np.concatenate(part.to_numpy()).reshape(-1, length)
+
+
+def mean_curve(curves: pd.Series) -> np.ndarray:
+    """At equal steps from 0 to 1. Curves over superpixels or words differ in length."""
+    sums = [points.sum(0) for _, points in by_length(curves)]
+    x = np.linspace(0, 1, max(map(len, sums)))
+    resampled = [np.interp(x, np.linspace(0, 1, len(each)), each) for each in sums]
+    return np.sum(resampled, 0) / len(curves)

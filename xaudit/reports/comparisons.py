@@ -35,9 +35,13 @@ def pairwise(board: Board) -> pd.DataFrame:
     return board.table(compare(board, board.with_role("method")), PAIRWISE)
 
 
-def disagreements(board: Board) -> pd.DataFrame:
+def significant(board: Board) -> pd.DataFrame:
+    """The tests of every two explainers, whatever their roles, that have a winner."""
+    return compare(board, list(board.explainers)).dropna(subset="better")
+
+
+def disagreements(board: Board, decided: pd.DataFrame) -> pd.DataFrame:
     """Each pair where `metric_a` prefers the first explainer and `metric_b` the second."""
-    decided = compare(board, list(board.explainers)).dropna(subset="better")
     first_wins = decided["better"] == decided["first"]
     both = decided[first_wins].merge(
         decided[~first_wins], on=["first", "second"], suffixes=("_a", "_b")

@@ -55,6 +55,6 @@ def _standings(board: Board, metric: str) -> pd.DataFrame:
 
 
 def _notes(board: Board) -> pd.Series:
-    noted = board.scores.loc[board.scores["note"] != "", ["metric", "explainer", "note"]]
+    noted = board.noted[["metric", "explainer", "note"]]
     notes = noted.drop_duplicates().groupby(["metric", "explainer"])["note"]
     return notes.agg(lambda each: "; ".join(each[:3]))

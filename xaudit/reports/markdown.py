@@ -6,9 +6,11 @@ from typing import Any
 import pandas as pd
 
 
-def markdown_table(table: pd.DataFrame) -> str:
-    rows = [table.columns, *table.itertuples(index=False)]
-    header, *body = ("| " + " | ".join(map(_cell, row)) + " |" for row in rows)
+def markdown_table(table: pd.DataFrame, bold: pd.DataFrame | None = None) -> str:
+    rows = [list(map(_cell, row)) for row in [table.columns, *table.itertuples(index=False)]]
+    for row, column in () if bold is None else zip(*bold.to_numpy().nonzero(), strict=True):
+        rows[row + 1][column] = f"**{rows[row + 1][column]}**"
+    header, *body = ("| " + " | ".join(row) + " |" for row in rows)
     return "\n".join([header, "|" + "---|" * len(table.columns), *body])
 
 
@@ -35,7 +37,7 @@ def estimate(value: float, low: float, high: float) -> str:
 
 def escaped(text: object) -> str:
     plain = " ".join(str(text).split())
-    return re.sub(r"[\\|*`<]|(?<=\])\(|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", plain)
+    return re.sub(r"[\\|*`<$~]|&(?=#?\w+;)|(?<=\])\(|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", plain)
 
 
 def _cell(value: Any) -> str:

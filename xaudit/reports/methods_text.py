@@ -20,14 +20,17 @@ _EXPERIMENTS = {
 
 
 def methods_text(manifest: Manifest, boards: list[Board]) -> str:
-    text = "\n\n".join(_paragraph(manifest, board) for board in boards)
-    cited = sorted(set(CITATION.findall(text)) & REFERENCES.keys())
-    return "\n".join(
-        ["# Methods\n", text, "\n## References\n", *(f"- {REFERENCES[c]}" for c in cited), ""]
-    )
+    text = "\n\n".join(paragraph(manifest, board) for board in boards)
+    cited = (f"- {each}" for each in references(text))
+    return "\n".join(["# Methods\n", text, "\n## References\n", *cited, ""])
 
 
-def _paragraph(manifest: Manifest, board: Board) -> str:
+def references(text: str) -> list[str]:
+    return [REFERENCES[each] for each in sorted(set(CITATION.findall(text)) & REFERENCES.keys())]
+
+
+def paragraph(manifest: Manifest, board: Board, with_settings: bool = True) -> str:
+    """Settings may name files."""
     record, samples = board.record, board.samples.reset_index().drop_duplicates("sample")
     unit = "patients" if samples["group"].notna().any() else "samples"
     from_patients = f" from {board.groups.max() + 1} patients" if unit == "patients" else ""
@@ -45,9 +48,9 @@ def _paragraph(manifest: Manifest, board: Board) -> str:
         ("adversary", "adversaries"),
     ):
         if chosen := {label: board.explainers[label] for label in board.with_role(role)}:
-            sentences.append(f"The {plural} were {_described(chosen)}.")
+            sentences.append(f"The {plural} were {_described(chosen, with_settings)}.")
     sentences += [
-        f"The metrics were {_described(board.metrics)}.",
+        f"The metrics were {_described(board.metrics, with_settings)}.",
         f"Means have 95% expanded percentile intervals (Hesterberg, 2015) from {RESAMPLES:,} "
         f"bootstrap resamples of {unit}.",
         f"Differences are paired, with t intervals and tests on jackknife errors over {unit}, and "
@@ -62,9 +65,10 @@ def _paragraph(manifest: Manifest, board: Board) -> str:
     return " ".join(sentences)
 
 
-def _described(plugins: Mapping[str, PluginRecord]) -> str:
+def _described(plugins: Mapping[str, PluginRecord], with_settings: bool) -> str:
     def describe(label: str, plugin: PluginRecord) -> str:
-        settings = ", ".join(f"{k} = {v}" for k, v in plugin.parameters.items() if v is not None)
+        parameters = plugin.parameters.items() if with_settings else ()
+        settings = ", ".join(f"{k} = {v}" for k, v in parameters if v is not None)
         name = plugin.name if not label.startswith(plugin.name) else ""
         details = "; ".join(filter(None, [name, *CITATION.findall(plugin.summary), settings]))
         return f"{label} ({details})" if details else label

@@ -16,15 +16,17 @@ def correlate_rows(first: np.ndarray, second: np.ndarray) -> np.ndarray:
         return (first * second).sum(1) / np.sqrt((first**2).sum(1) * (second**2).sum(1))
 
 
-def krippendorff_alpha(ranks: np.ndarray) -> float:
-    """Ordinal alpha, with samples as the raters and explainers as what they rate."""
-    raters, rated = ranks.shape
-    if raters < 2 or rated < 2:
+def krippendorff_alpha(ratings: np.ndarray) -> float:
+    """Ordinal alpha of raters×units, with NaN for a gap. A unit counts if two have rated it."""
+    given = ~np.isnan(ratings)
+    given = given[:, shared := given.sum(0) > 1]
+    if given.shape[1] < 2:
         return np.nan
     # Krippendorff's ordinal distance is the plain one between mid-ranks of the pooled values.
-    values = average_ranks(ranks.reshape(1, -1)).reshape(ranks.shape)
-    expected = values.var(ddof=1)
-    return 1 - values.var(0, ddof=1).mean() / expected if expected > 0 else np.nan
+    values = pd.Series(ratings[:, shared].ravel()).rank().to_numpy().reshape(given.shape)
+    observed = np.average(np.nanvar(values, 0, ddof=1), weights=given.sum(0))
+    expected = np.nanvar(values, ddof=1)
+    return 1 - observed / expected if expected > 0 else np.nan
 
 
 def swapped_pairs(first: np.ndarray, second: np.ndarray) -> float:

@@ -9,22 +9,33 @@ from typing import Any
 
 import pandas as pd
 
-from xaudit.bench.errors import blaming
+from xaudit.bench.errors import InputError, blaming
+from xaudit.bench.files import replacing
 from xaudit.bench.folders import kind_of
 from xaudit.bench.run_folder import CHECK_FILES, Run, publishing_run, read_run
 from xaudit.reports.analysis import TABLES, Analysis
-from xaudit.reports.board import boards_of
+from xaudit.reports.board import Board, boards_of
 from xaudit.reports.files import file_names, write_csv
 from xaudit.reports.gaps import gaps
 from xaudit.reports.methods_text import methods_text
+from xaudit.reports.pages import explorer, rating
+from xaudit.reports.ratings.ledger import add_to_ledger, empty_ledger, ratings_of, read_ledger
+from xaudit.reports.ratings.question import DEFAULT_ENDS, OWN_ENDS, default_question
 from xaudit.reports.splits import check_splits, split
+from xaudit.reports.typeset import as_latex, as_markdown
 
 
 class Result:
     """A run's scores, and the tables made from them. Each table equals its CSV in a run folder."""
 
-    def __init__(self, run: Run, attributions: Mapping[str, Any] | None = None) -> None:
+    def __init__(
+        self,
+        run: Run,
+        attributions: Mapping[str, Any] | None = None,
+        ledger: pd.DataFrame | None = None,
+    ) -> None:
         self.run = run
+        self.ledger = empty_ledger() if ledger is None else ledger
         self.manifest, self.scores, self.samples = run.manifest, run.scores, run.samples
         self.attributions = dict(attributions or {})
 
@@ -35,8 +46,17 @@ class Result:
         return f"<xaudit.Result: {' × '.join(counts)}>"
 
     @cached_property
+    def boards(self) -> list[Board]:
+        return boards_of(self.run)
+
+    @cached_property
     def analyses(self) -> list[Analysis]:
-        return [Analysis(board) for board in boards_of(self.run)]
+        return [Analysis(board, self.ratings) for board in self.boards]
+
+    @cached_property
+    def ratings(self) -> pd.DataFrame:
+        """People's ratings, with each map's explainer. Only those `counted` are of this run."""
+        return ratings_of(self.ledger, self.boards)
 
     @property
     def leaderboard(self) -> pd.DataFrame:
@@ -85,7 +105,7 @@ class Result:
 
     @property
     def methods(self) -> str:
-        return methods_text(self.manifest, [each.board for each in self.analyses])
+        return methods_text(self.manifest, self.boards)
 
     @property
     def failures(self) -> list[str]:
@@ -94,17 +114,23 @@ class Result:
 
     def split(self, by: str) -> dict[str, "Result"]:
         """A result for each value of a column of `samples`, such as "prediction" or "outcome"."""
-        return {value: Result(part) for value, part in split(self.run, by).items()}
+        return {k: Result(part, ledger=self.ledger) for k, part in split(self.run, by).items()}
 
-    def save(self, folder: str | PathLike[str], by: Sequence[str] = ()) -> None:
-        """Write the run folder, with a further report for each part of a split `by`."""
+    def save(
+        self, folder: str | PathLike[str], by: Sequence[str] = (), samples: bool | None = None
+    ) -> None:
+        """Write the run folder, with a further report for each part of a split `by`.
+
+        `samples` says whether report.html embeds any. By default it does, unless the one that it
+        replaces did not.
+        """
         check_splits(by, [self.samples])
         failure, folder = None, Path(folder)
         with publishing_run(folder) as scratch:
             self.run.write(scratch)
             raw = set(scratch.iterdir())
             try:
-                self._write_reports(scratch, by)
+                self._write_reports(scratch, folder, by, samples)
             except Exception as error:  # the scores may have cost hours, and a plot only seconds
                 if isinstance(error, OSError) and kind_of(folder):
                     raise  # such as a full disk, for which an earlier result must not give way
@@ -117,13 +143,57 @@ class Result:
             with blaming(folder, OSError):
                 raise failure
 
-    def redraw(self, folder: Path, by: Sequence[str] = ()) -> None:
-        """Write the tables and plots again, leaving the raw results alone."""
+    def redraw(self, folder: Path, by: Sequence[str] = (), samples: bool | None = None) -> None:
+        """Write the reports again, with plots also as PDF and SVG. The raw results stay."""
         with publishing_run(folder) as scratch:
-            self._write_reports(scratch, by)
+            self._write_reports(scratch, folder, by, samples, vectors=True)
 
-    def _write_reports(self, folder: Path, by: Sequence[str]) -> None:
-        self._write_report(folder)
+    def write_rating_page(
+        self,
+        folder: str | PathLike[str],
+        question: str | None = None,
+        ends: tuple[str, str] | None = None,
+        samples: int = 12,
+        explainers: Sequence[str] = (),
+    ) -> int:
+        """Write rate.html in this run's folder, and return how many maps it asks about.
+
+        `ends` are the words for 1, the worst rating, and for 5, the best.
+        """
+        ends = ends or (DEFAULT_ENDS if question is None else OWN_ENDS)
+        question = default_question(self.boards) if question is None else " ".join(question.split())
+        if not question:
+            raise InputError("the question is blank")
+        page, key = rating.rating_page(self.boards, question, ends, samples, explainers)
+        add_to_ledger(Path(folder), key.assign(question=question))
+        with replacing(Path(folder) / rating.FILE) as partial:
+            partial.write_text(page, encoding="utf-8")
+        return len(key)
+
+    def write_page(self, path: str | PathLike[str], samples: bool = True) -> None:
+        """Write report.html alone, under any name."""
+        with replacing(Path(path)) as partial:
+            page = explorer.explorer(self.manifest, self.analyses, samples)
+            partial.write_text(page, encoding="utf-8")
+
+    def _write_reports(
+        self,
+        folder: Path,
+        home: Path,
+        by: Sequence[str],
+        samples: bool | None,
+        vectors: bool = False,
+    ) -> None:
+        """Write into `folder` what will move to `home`, whose ratings count too."""
+        if not (ledger := add_to_ledger(home, self.ledger, as_news=False)).equals(self.ledger):
+            self.ledger = ledger
+            for stale in "ratings", "analyses":
+                vars(self).pop(stale, None)
+        self._write_report(folder, vectors)
+        samples = explorer.had_samples(home) if samples is None else samples
+        self.write_page(folder / explorer.FILE, samples)
+        if len(self.ratings):
+            write_csv(self.ratings, folder / "rated_maps.csv")
         columns = file_names([*self.manifest.config["by"], *by])
         if columns:
             write_csv(pd.concat(map(self.gaps, columns)), folder / "gaps.csv")
@@ -133,19 +203,24 @@ class Result:
         for column, name in columns.items():
             parts = self.split(column)
             for value, part_name in file_names(parts).items():
-                parts[value]._write_report(folder / "by" / name / part_name)
+                parts[value]._write_report(folder / "by" / name / part_name, vectors)
 
-    def _write_report(self, folder: Path) -> None:
+    def _write_report(self, folder: Path, vectors: bool) -> None:
         from xaudit.reports.plots import draw_all
 
         folder.mkdir(parents=True, exist_ok=True)
         for name in TABLES:
             write_csv(self._table(name), folder / f"{name}.csv")
-        (folder / "findings.md").write_text(self.findings, encoding="utf-8")
-        (folder / "methods.md").write_text(self.methods, encoding="utf-8")
+        texts = {"findings.md": self.findings, "methods.md": self.methods}
+        texts["leaderboard.md"] = as_markdown(self.analyses)
+        texts["leaderboard.tex"] = as_latex(self.analyses)
+        for name, text in texts.items():
+            (folder / name).write_text(text, encoding="utf-8")
         names = file_names(each.title for each in self.analyses)
         for each in self.analyses:
-            draw_all(each, folder / "plots" / (names[each.title] if len(names) > 1 else ""))
+            draw_all(
+                each, folder / "plots" / (names[each.title] if len(names) > 1 else ""), vectors
+            )
 
     def _table(self, name: str) -> pd.DataFrame:
         return pd.concat([getattr(each, name) for each in self.analyses], ignore_index=True)
@@ -153,4 +228,4 @@ class Result:
 
 def load(folder: str | PathLike[str]) -> Result:
     """Open a run folder."""
-    return Result(read_run(Path(folder)))
+    return Result(read_run(Path(folder)), ledger=read_ledger(Path(folder)))

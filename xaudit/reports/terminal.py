@@ -19,13 +19,15 @@ def show(result: Result, console: Console) -> None:
     for skipped in result.manifest.skipped_pairings:
         console.print(Text(f"Skipped {skipped}."))
     for analysis in result.analyses:
-        metrics = list(analysis.board.metrics)
+        metrics = analysis.columns
         across = max(1, (console.width - _NAME_WIDTH) // _CELL_WIDTH)
         console.print(Text(f"\n{analysis.title}: means with 95% intervals", "bold"))
         for start in range(0, len(metrics), across):
             console.print(_table(analysis, metrics[start : start + across]))
         for line in [*_skips(analysis), *analysis.findings]:
             console.print(Text(f"• {line}"), soft_wrap=True)
+    if unused := (~result.ratings["counted"]).sum():
+        console.print(f"Ratings kept but not counted, as this run lacks their maps: {unused}.")
 
 
 def show_forecast(forecast: pd.DataFrame, console: Console) -> None:
@@ -50,7 +52,7 @@ def _span(seconds: float) -> str:
 
 def _table(analysis: Analysis, metrics: list[str]) -> Table:
     board, cells = analysis.board, analysis.leaderboard.set_index(["explainer", "metric"])
-    verdicts = analysis.audit.set_index("metric")["verdict"].fillna("–")
+    verdicts = analysis.audit.set_index("metric")["verdict"].reindex(metrics).fillna("–")
     table = Table("explainer", "role", box=box.SIMPLE, show_footer=True, collapse_padding=True)
     table.columns[0].footer = "verdict"
     for metric in metrics:

@@ -33,3 +33,9 @@ def views(board: Board) -> dict[str, pd.DataFrame]:
         table = table.astype(dict.fromkeys(_COUNTS & set(columns), int))
         tables[name] = table.assign(of=table["of"].map(classes)) if "of" in table else table
     return tables
+
+
+def first_view(tables: dict[str, pd.DataFrame], name: str) -> pd.DataFrame | None:
+    """That of the first explainer which has it."""
+    table = tables.get(name)
+    return None if table is None else table[table["explainer"] == table["explainer"].iloc[0]]

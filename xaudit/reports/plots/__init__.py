@@ -9,6 +9,7 @@ from xaudit.reports.plots import (
     curves,
     leaderboard,
     maps,
+    randomisation,
     ranks,
     table_views,
     tradeoffs,
@@ -20,6 +21,7 @@ from xaudit.reports.plots.style import house_style, save
 FIGURES = {
     "leaderboard": leaderboard.draw,
     "curves": curves.draw,
+    "randomisation": randomisation.draw,
     "maps": maps.draw_examples,
     "agreement": agreement.draw,
     "ranks": ranks.draw,
@@ -34,9 +36,10 @@ FIGURES = {
 }
 
 
-def draw_all(analysis: Analysis, folder: Path) -> None:
+def draw_all(analysis: Analysis, folder: Path, vectors: bool = False) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     with house_style():
         for name, draw in FIGURES.items():
             if figure := draw(analysis):
-                save(figure, folder / f"{name}.png")
+                for suffix in ["png", "pdf", "svg"] if vectors else ["png"]:
+                    save(figure, folder / f"{name}.{suffix}")

@@ -1,19 +1,18 @@
 """The games' mean curves, class by class, since a fill can itself look like one class."""
 
 import numpy as np
-import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from xaudit.reports.analysis import Analysis
-from xaudit.reports.board import by_length
+from xaudit.reports.board import mean_curve
 from xaudit.reports.plots import style
 
 _MOST_CLASSES = 4
 
 
 def draw(analysis: Analysis) -> Figure | None:
-    board, curves = analysis.board, analysis.board.curves
+    board, curves = analysis.board, analysis.board.removal_curves
     if curves.empty:
         return None
     targets = sorted(curves["target"].unique())
@@ -36,7 +35,10 @@ def draw(analysis: Analysis) -> Figure | None:
         game = games[number % len(games)]
         panel = curves[(curves["metric"] == game) & curves["target"].isin(chosen)]
         for label, part in panel.groupby("explainer"):
-            (lines[label],) = ax.plot(*_mean_curve(part["curve"]), **style.line(board, label))
+            mean = mean_curve(part["curve"])
+            (lines[label],) = ax.plot(
+                np.linspace(0, 1, len(mean)), mean, **style.line(board, label)
+            )
         flags = flat[game][flat.index.get_level_values("target").isin(chosen)]
         warning = f", {flags.sum()} with ends that barely differ" if flags.any() else ""
         ax.set_title(f"{board.heading(game)}, {title}\nn = {len(flags)}{warning}")
@@ -45,11 +47,3 @@ def draw(analysis: Analysis) -> Figure | None:
     order = [label for label in style.in_role_order(board) if label in lines]
     figure.legend([lines[label] for label in order], order, loc="outside right center")
     return figure
-
-
-def _mean_curve(curves: pd.Series) -> tuple[np.ndarray, np.ndarray]:
-    """Curves over superpixels or words differ in length."""
-    sums = [points.sum(0) for _, points in by_length(curves)]
-    x = np.linspace(0, 1, max(map(len, sums)))
-    resampled = [np.interp(x, np.linspace(0, 1, len(each)), each) for each in sums]
-    return x, np.sum(resampled, 0) / len(curves)

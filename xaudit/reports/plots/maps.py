@@ -9,12 +9,12 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from xaudit.reports.analysis import Analysis
-from xaudit.reports.board import QUESTION, Board
-from xaudit.reports.overlay import overlay
+from xaudit.reports.board import Board
+from xaudit.reports.exhibits import exhibits
+from xaudit.reports.overlay import OUTLINES, overlay
 from xaudit.reports.plots import style
 from xaudit.reports.plots.bars import draw_bars
 
-_OUTLINES = ["#F0E442", "#00E5A0", "#FF66FF"]
 _MOST_ACROSS = 10
 _TILE, _GAP, _LEFT, _TOP, _BOTTOM, _LINE = 1.05, 0.05, 1.5, 0.45, 0.7, 0.125  # inches
 
@@ -38,7 +38,7 @@ def _draw(board: Board, reason: str, metrics: list[str]) -> Figure | None:
     labels = labels[: max(_MOST_ACROSS, len(drawn - set(board.with_role("control"))))]
     if not labels:
         return None
-    questions = kept.groupby(QUESTION, sort=False)
+    questions = exhibits(kept)
     height, width, _ = kept["shape"].iloc[0]
     tile = _TILE * np.clip(height / width, 0.5, 2)
     pitch = tile + _GAP + _LINE * len(metrics) + 0.06 * bool(metrics)
@@ -50,12 +50,8 @@ def _draw(board: Board, reason: str, metrics: list[str]) -> Figure | None:
             (left / size[0], 1 - (top + high) / size[1], wide / size[0], high / size[1])
         )
 
-    for row, (question, arrays) in enumerate(questions):
-        image, masks, maps = (
-            _arrays(arrays, "input")[""],
-            _arrays(arrays, "mask"),
-            _arrays(arrays, "map"),
-        )
+    for row, (question, exhibit) in enumerate(questions.items()):
+        image, masks, maps = exhibit.image, exhibit.arrays("mask"), exhibit.arrays("map")
         for column, label in enumerate([None, *labels]):
             ax = place(_LEFT + column * (_TILE + _GAP), _TOP + row * pitch, _TILE, tile)
             _tile(ax, image if label is None else overlay(image, maps[label]), masks)
@@ -79,7 +75,7 @@ def _draw(board: Board, reason: str, metrics: list[str]) -> Figure | None:
     bar.spines[:].set_visible(False)
     bar.set_xticks([-0.9, 0, 0.9], ["below", "the map's median", "above"], size=7.5)
     bar.tick_params(length=0)
-    regions = zip(board.record.regions, _OUTLINES, strict=False)
+    regions = zip(board.record.regions, OUTLINES, strict=False)
     if keys := [Line2D([], [], color=colour, label=name) for name, colour in regions]:
         figure.legend(handles=keys, loc="lower left", fontsize=7.5)
     return figure
@@ -88,14 +84,9 @@ def _draw(board: Board, reason: str, metrics: list[str]) -> Figure | None:
 def _tile(ax: Axes, picture: np.ndarray, masks: dict[str, np.ndarray]) -> None:
     ax.set_axis_off()
     ax.imshow((picture * 255).astype(np.uint8))
-    for mask, colour in zip(masks.values(), _OUTLINES, strict=False):
+    for mask, colour in zip(masks.values(), OUTLINES, strict=False):
         if mask.min() < mask.max():
             ax.contour(mask, [0.5], colors=colour, linewidths=0.6)
-
-
-def _arrays(rows: pd.DataFrame, kind: str) -> dict[str, np.ndarray]:
-    chosen = rows.loc[rows["kind"] == kind, ["name", "shape", "values"]]
-    return {name: values.reshape(shape) for name, shape, values in chosen.itertuples(index=False)}
 
 
 def _caption(board: Board, question: tuple[object, int]) -> str:

@@ -24,6 +24,12 @@ from xaudit.reports.plots.fonts import USUAL, families_for
 COLOURS = {"method": "#0072B2", "adversary": "#D55E00", "control": "#707070"}
 MARKERS = {"method": "o", "adversary": "D", "control": "s"}
 SIGNS = "#D6402B", "#1F6FD0"  # for and against
+# Without a date, the same run gives the same files.
+_FORMATS: dict[str, dict[str, Any]] = {
+    ".png": {"pil_kwargs": {"compress_level": 3}},
+    ".pdf": {"metadata": {"CreationDate": None}},
+    ".svg": {"metadata": {"Date": None}},
+}
 _DASHES = {"method": "-", "adversary": "--", "control": ":"}
 _PALETTES = {
     "method": [
@@ -52,6 +58,8 @@ def house_style() -> Iterator[None]:
         "axes.spines.right": False,
         "legend.frameon": False,
         "savefig.dpi": 200,
+        "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+        "svg.hashsalt": "xaudit",
         "text.parse_math": False,  # users' labels may hold dollar signs
     }
     settings = sns.axes_style("whitegrid") | sns.plotting_context("paper") | own
@@ -68,7 +76,7 @@ def save(figure: Figure, path: Path) -> None:
     for text in texts if len(families) > 1 else ():
         text.set_fontfamily(families)
     with mpl.rc_context({"font.family": families}):
-        figure.savefig(path, pil_kwargs={"compress_level": 3})
+        figure.savefig(path, **_FORMATS[path.suffix])
 
 
 def colours() -> Iterator[str]:
@@ -100,7 +108,7 @@ def panel_width(titles: Collection[str]) -> float:
 
 
 def in_role_order(board: Board) -> list[str]:
-    return [label for role in COLOURS for label in board.with_role(role)]
+    return board.in_role_order()
 
 
 def line(board: Board, label: str) -> dict[str, Any]:

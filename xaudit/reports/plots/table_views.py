@@ -15,13 +15,14 @@ from matplotlib.lines import Line2D
 from xaudit.reports.analysis import Analysis
 from xaudit.reports.board import QUESTION
 from xaudit.reports.plots import style
+from xaudit.reports.views import first_view
 
 _MOST_BARS, _MOST_PANELS, _MOST_RULES = 25, 12, 6
 _OWN, _FLIP = "#D55E00", "#0072B2"
 
 
 def draw_reliance(analysis: Analysis) -> Figure | None:
-    if (table := _view(analysis, "reliance")) is None:
+    if (table := first_view(analysis.views, "reliance")) is None:
         return None
     top = table.nlargest(_MOST_BARS, "reliance")
     figure, (ax,) = style.panels(1, 1, (3.6, 0.7 + 0.19 * len(top)), style.room_for(top["feature"]))
@@ -33,7 +34,7 @@ def draw_reliance(analysis: Analysis) -> Figure | None:
 
 def draw_ice(analysis: Analysis) -> Figure | None:
     """The features whose lines move most, coloured by label where there is one."""
-    if (table := _view(analysis, "ice")) is None:
+    if (table := first_view(analysis.views, "ice")) is None:
         return None
     samples, record = analysis.board.samples, analysis.board.record
     is_value = record.outputs == "value"
@@ -65,7 +66,9 @@ def draw_ice(analysis: Analysis) -> Figure | None:
 
 def draw_counterfactuals(analysis: Analysis) -> Figure | None:
     """For the row that most features can flip, each one's nearest flip on its density."""
-    if (table := _view(analysis, "counterfactuals")) is None or table["flip"].isna().all():
+    if (table := first_view(analysis.views, "counterfactuals")) is None or table[
+        "flip"
+    ].isna().all():
         return None
     question = table.groupby(QUESTION)["flip"].count().idxmax()
     own = (
@@ -102,7 +105,7 @@ def draw_counterfactuals(analysis: Analysis) -> Figure | None:
 
 def draw_rules(analysis: Analysis) -> Figure | None:
     """For each class's first rules, the range of each of their features on the rows they cover."""
-    rules, ranges = _view(analysis, "rules"), _view(analysis, "rule_ranges")
+    rules, ranges = first_view(analysis.views, "rules"), first_view(analysis.views, "rule_ranges")
     if rules is None or ranges is None:
         return None
     rules = rules[rules["rows"] > 0].groupby("of", sort=False).head(_MOST_RULES)[:_MOST_PANELS]
@@ -133,12 +136,6 @@ def draw_rules(analysis: Analysis) -> Figure | None:
         "The covered rows' values, from the feature's least (0) to its greatest (1)", size="small"
     )
     return figure
-
-
-def _view(analysis: Analysis, name: str) -> pd.DataFrame | None:
-    """That of the first explainer which has it."""
-    table = analysis.views.get(name)
-    return None if table is None else table[table["explainer"] == table["explainer"].iloc[0]]
 
 
 def _placed(ax: Axes, values: Sequence[float], categories: pd.Series) -> np.ndarray:

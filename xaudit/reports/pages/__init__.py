@@ -1,0 +1,1 @@
+"""report.html and rate.html. Python works out all that they show, and static/ draws it."""

@@ -1,0 +1,60 @@
+"""The leaderboard, verdicts and paired tests of a board, and of each part a reader can pick."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from xaudit.reports.analysis import Analysis
+from xaudit.reports.board import Board, mean_curve
+from xaudit.reports.pages.wording import OUTCOMES, reason
+from xaudit.reports.verdicts import verdict
+
+MOST_CLASSES = 8
+_CELL = ["mean", "ci_low", "ci_high", "n", "n_undefined", "rank", "note"]
+
+
+def parts(analysis: Analysis, notes: bool) -> list[dict[str, Any]]:
+    """The whole comes first. Tables are by metric and then by explainer, in the page's order."""
+    found = [{"by": None} | _standings(analysis, analysis.columns, notes)]
+    known: dict[bytes, dict[str, Any]] = {}  # a class without mistakes is also an outcome
+    for by, value, chosen in _choices(analysis.board):
+        if (key := chosen.tobytes()) not in known:
+            known[key] = _standings(analysis.only(chosen), analysis.columns, notes)
+        name = OUTCOMES.get(value, value) if by == "outcome" else value
+        found.append({"by": by, "value": value, "name": name} | known[key])
+    return found
+
+
+def _choices(board: Board) -> Iterator[tuple[str, str, np.ndarray]]:
+    for by, values in board.samples.reindex(columns=["prediction", "outcome"]).items():
+        counts = values.value_counts()
+        for value in sorted(counts.index[:MOST_CLASSES]) if len(counts) > 1 else ():
+            yield str(by), value, values.isin([value]).to_numpy()
+
+
+def _standings(analysis: Analysis, metrics: list[str], notes: bool) -> dict[str, Any]:
+    board, order = analysis.board, analysis.board.in_role_order()
+    table = analysis.leaderboard.set_index(["metric", "explainer"])[_CELL]
+    if not notes:
+        table = table.assign(note=table["note"].where(table["note"].str.startswith("skipped"), ""))
+    cells = dict(zip(table.index, table.itertuples(index=False), strict=True))
+    verdicts = [verdict(board, metric) for metric in board.metrics]
+
+    wins: dict[str, list[list[int]]] = {metric: [[] for _ in order] for metric in board.metrics}
+    for metric, first, second, better in analysis.decided[
+        ["metric", "first", "second", "better"]
+    ].to_numpy():
+        wins[metric][order.index(better)].append(order.index(first if better != first else second))
+
+    games = board.removal_curves.groupby(["metric", "explainer"])["curve"]
+    return {
+        "samples": board.samples.index.unique("sample").size,
+        "cells": [[cells.get((metric, label)) for label in order] for metric in metrics],
+        "verdicts": [{"verdict": each.get("verdict"), "reason": reason(each)} for each in verdicts],
+        "wins": list(wins.values()),  # the explainers that each one significantly beats
+        "curves": [
+            [metrics.index(metric), order.index(label), mean_curve(curves).round(4)]
+            for (metric, label), curves in games
+        ],
+    }

@@ -1,0 +1,1 @@
+"""People's blinded ratings of maps: their ids, record and statistics."""
