@@ -46,6 +46,8 @@ def exact(function, row, background):
     [
         ({"name": "occlusion"}, 1e-5),
         ({"name": "kernel_shap"}, 1e-5),
+        ({"name": "feature_ablation"}, 1e-5),
+        ({"name": "shapley_sampling"}, 1e-5),
         ({"name": "discrete_integrated_gradients"}, 1e-5),
         ({"name": "lime", "samples": 20_000, "kernel_width": 9}, 0.2),
     ],

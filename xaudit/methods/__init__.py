@@ -1,15 +1,20 @@
 """Explainers: honest methods, controls that never see the model, and adversaries."""
 
 from xaudit.methods import (
+    ablation,
     adversaries,
+    attention,
     cams,
     controls,
     discrete_gradients,
     game_optimizer,
     gradients,
+    impostors,
     kernel_shap,
     lime,
+    noisy_gradients,
     occlusion,
+    propagation,
     reliance,
     rise,
     rules,
@@ -18,15 +23,20 @@ from xaudit.methods import (
 )
 
 __all__ = [
+    "ablation",
     "adversaries",
+    "attention",
     "cams",
     "controls",
     "discrete_gradients",
     "game_optimizer",
     "gradients",
+    "impostors",
     "kernel_shap",
     "lime",
+    "noisy_gradients",
     "occlusion",
+    "propagation",
     "reliance",
     "rise",
     "rules",

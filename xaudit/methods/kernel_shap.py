@@ -1,6 +1,6 @@
 """KernelSHAP."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import combinations
 from math import comb
 
@@ -14,6 +14,7 @@ from xaudit.bench.probes import ordering
 from xaudit.bench.probes.responses import Output, fills, intact_response, respond
 from xaudit.bench.randomness import generator
 from xaudit.bench.registry import explainer
+from xaudit.methods.segments import by_segment
 
 _FEWEST_FOR_A_PLAYER = 12
 
@@ -31,18 +32,11 @@ def kernel_shap(
 
     It is exact if `samples` covers every coalition.
     """
-    counts = ordering.segments(case, segments).amax(1) + 1
-    values = case.inputs.new_empty(len(case), *case.shape, dtype=torch.float64).flatten(1)
-    for count in counts.unique().tolist():
-        rows = (counts == count).nonzero()[:, 0]
-        part = case.subset(rows.cpu().numpy())
-        groups = ordering.segments(case, segments)[rows]
-        values[rows] = _shapley(part, groups, count, samples, fill, output).gather(1, groups)
-    return values
+    return by_segment(case, segments, partial(_shapley, samples, fill, output))
 
 
 def _shapley(
-    case: Case, groups: Tensor, count: int, samples: int, fill: str, output: Output
+    samples: int, fill: str, output: Output, case: Case, groups: Tensor, count: int
 ) -> Tensor:
     """One design serves all, with the players shuffled anew for each sample and fill."""
     ways = fills(case, fill).shape[1]

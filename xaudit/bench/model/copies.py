@@ -25,6 +25,9 @@ def private_copy(network: N, device: torch.device) -> N:
     with torch.no_grad():
         module = copy.deepcopy(network, detached)
     module.eval().float().to(device)
+    for layer in module.modules():
+        if type(layer) in (nn.LSTM, nn.GRU, nn.RNN):  # cuDNN gives them no gradient in eval mode
+            vars(layer).update(training=True, dropout=0.0)
     for parameter in module.parameters():
         parameter.detach_().grad = None
     for attributes in map(vars, module.modules()):  # tensors that are not buffers

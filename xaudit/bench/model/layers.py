@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import count
-from math import log
+from math import ceil, log, prod
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
@@ -13,6 +13,8 @@ from xaudit.bench.model.graph import Flow
 
 _MOST_EXTRA_TOKENS = 8  # class, distillation and register tokens
 _RESAMPLERS = (nn.AdaptiveAvgPool2d, nn.AdaptiveMaxPool2d)
+
+Grid = tuple[int, int]
 
 
 class Call(NamedTuple):
@@ -26,8 +28,12 @@ class Call(NamedTuple):
 class Layer(BaseModel):
     name: str
     layout: Literal["channels_first", "channels_last", "tokens"]
-    grid: tuple[int, int]
+    grid: Grid
     at_input: bool = False
+
+    def fits(self, tokens: int) -> bool:
+        """Whether so many tokens can be one for each cell of the grid, and a few before them."""
+        return 0 <= tokens - self.grid[0] * self.grid[1] <= _MOST_EXTRA_TOKENS
 
     def as_grid(self, values: Tensor) -> Tensor:
         """B×C×h×w."""
@@ -61,19 +67,21 @@ def traced(network: object) -> Iterator[list[Call]]:
 def spatial_layers(calls: Sequence[Call], inputs: Tensor) -> dict[str, Layer]:
     """The layers that put out a grid or a token for each patch, in the order that they finish."""
     layers: dict[str, Layer] = {}
-    patches = None
+    merged: list[Grid] = []
     for name, module, _, output, _ in calls:
         if not isinstance(output, Tensor) or output.shape[:1] != inputs.shape[:1]:
             continue
         layer = None
         if output.ndim == 4:
-            layer = _grid_layer(name, output, inputs)
-        elif output.ndim == 3 and (grid := _token_grid(output.shape[1], patches, inputs)):
-            layer = Layer(name=name, layout="tokens", grid=grid)
+            layer = _grid_layer(
+                name, output, [] if isinstance(module, nn.Conv2d) else merged, inputs
+            )
+        elif output.ndim == 3:
+            layer = _token_layer(name, output.shape[1], merged, inputs)
         layers.pop(name, None)  # a module that runs twice is read at its last call
         if layer:
             layers[name] = layer
-            patches = layer.grid if isinstance(module, nn.Conv2d) else patches
+            merged = _halvings(layer.grid) if isinstance(module, nn.Conv2d) else merged
     return layers
 
 
@@ -93,7 +101,8 @@ def _blocks(layers: dict[str, Layer], calls: Sequence[Call]) -> Iterator[tuple[L
     last_calls = {call.name: call for call in calls}
     for layer in reversed(layers.values()):
         call = last_calls[layer.name]
-        if isinstance(call.module, _RESAMPLERS):
+        # In timm's VGG, `pre_logits` is the classifier, written as unpadded convolutions.
+        if isinstance(call.module, _RESAMPLERS) or "pre_logits" in layer.name:
             continue
         if layer.layout != "tokens":
             yield layer, call.output
@@ -131,25 +140,32 @@ def _is_repeated_block(call: Call) -> bool:
     return keeps_shape and call.name[-1].isdigit() and any(call.module.children())
 
 
-def _token_grid(
-    tokens: int, patches: tuple[int, int] | None, inputs: Tensor
-) -> tuple[int, int] | None:
-    """The last convolution's if it fits, or else one of square patches that tile the image."""
+def _halvings(grid: Grid) -> list[Grid]:
+    """A convolution's grid, and those that merging its cells two by two would leave."""
+    height, width = grid
+    return [grid, *(_halvings((ceil(height / 2), ceil(width / 2))) if height * width > 4 else ())]
+
+
+def _token_layer(name: str, tokens: int, merged: list[Grid], inputs: Tensor) -> Layer | None:
+    """On the last convolution's grid, or else the finest that merging or square patches give."""
     height, width = inputs.shape[2:]
     sides = [side for side in range(1, min(height, width)) if height % side == width % side == 0]
-    grids = [patches, *((height // side, width // side) for side in sides)]
-    return next((g for g in grids if g and 0 <= tokens - g[0] * g[1] <= _MOST_EXTRA_TOKENS), None)
+    others = [*merged, *((height // side, width // side) for side in sides)]
+    grids = [*merged[:1], *sorted(others, key=prod, reverse=True)]
+    layers = (Layer(name=name, layout="tokens", grid=grid) for grid in grids)
+    return next((layer for layer in layers if layer.fits(tokens)), None)
 
 
-def _grid_layer(name: str, output: Tensor, inputs: Tensor) -> Layer | None:
+def _grid_layer(name: str, output: Tensor, merged: list[Grid], inputs: Tensor) -> Layer | None:
     def has_the_images_shape(height: int, width: int) -> bool:
         return abs(log(height / width * inputs.shape[3] / inputs.shape[2])) < log(2.01)
 
     _, first, second, third = output.shape
     if second * third == 1:
         return None
-    if has_the_images_shape(second, third):
+    is_permuted = (first, second) in merged and (second, third) not in merged
+    if has_the_images_shape(second, third) and not is_permuted:
         return Layer(name=name, layout="channels_first", grid=(second, third))
-    if first * second > 1 and has_the_images_shape(first, second):
+    if first * second > 1 and (is_permuted or has_the_images_shape(first, second)):
         return Layer(name=name, layout="channels_last", grid=(first, second))
     return None

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from xaudit.bench.case import Case, probe
 from xaudit.bench.maths import per_sample
+from xaudit.bench.model import Model
 from xaudit.bench.model.staged import Embedded
 from xaudit.bench.probes.responses import fills, pick
 
@@ -25,12 +26,19 @@ def embedded(case: Case) -> Embedded:
 @probe
 def input_gradient(case: Case) -> Tensor:
     """Shaped like the embedded points."""
-    from captum.attr import Saliency
+    return gradient_at(case.model, embedded(case), case.targets)
 
-    points, _, extras = embedded(case)
-    return Saliency(case.model.logits_at).attribute(
-        points.clone().requires_grad_(), case.targets, abs=False, additional_forward_args=extras
-    )
+
+def gradient_at(model: Model, at: Embedded, targets: Tensor) -> Tensor:
+    """The gradient of each target's logit at any number of points."""
+    parts = []
+    for points, classes, *extras in zip(
+        *(each.split(model.chunk) for each in (at.points, targets, *at.extras)), strict=True
+    ):
+        leaf = points.detach().requires_grad_()
+        logits = model.logits_at(leaf, *extras).gather(1, classes[:, None])
+        parts += torch.autograd.grad(logits.sum(), leaf)
+    return parts[0] if len(parts) == 1 else torch.cat(parts)
 
 
 def per_feature(case: Case, values: Tensor) -> Tensor:
@@ -51,9 +59,8 @@ def path_integral(case: Case, baseline: Any, count: int, path: Path) -> Tensor:
         own = whole.rows(samples)
         start = model.stand_in(own, pick(starts, samples, which))
         way = own.points - start
-        points = torch.addcmul(start, per_sample(shares.to(way), way), way).requires_grad_()
-        logits = model.logits_at(points, *own.extras).gather(1, case.targets[samples, None])
-        (gradient,) = torch.autograd.grad(logits.sum(), points)
+        points = torch.addcmul(start, per_sample(shares.to(way), way), way)
+        gradient = gradient_at(model, own._replace(points=points), case.targets[samples])
         total.index_add_(0, samples, way.mul_(gradient).mul_(per_sample(weights.to(way), way)))
     return per_feature(case, total)
 
