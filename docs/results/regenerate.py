@@ -22,8 +22,10 @@ RESULTS = {
         [
             "augmentations=[baseline, strong]",
             "cross_validate=false",
+            "epochs=10",
             "explained=strong",
             "per_outcome=16",
+            "lime_samples=1000",
         ],
         {
             "report.md": "pneumonia.md",

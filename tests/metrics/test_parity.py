@@ -1,5 +1,8 @@
 """Each metric beside Quantus's, with the settings under which the two definitions coincide."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 import quantus
@@ -7,7 +10,9 @@ import torch
 from quantus.functions.perturb_func import noisy_linear_imputation
 
 from tests.helpers import cnn, images, maps_of, scores_of
+from xaudit import api  # noqa: F401
 from xaudit.bench.modalities.image.imputation import imputed
+from xaudit.bench.registry import METRICS
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 PLAIN = {"disable_warnings": True, "return_aggregate": False}
@@ -146,3 +151,12 @@ def test_the_confidence_metrics_follow_grad_cams(grey):
         np.testing.assert_array_equal(rise, change > 0)
         rises += list(rise)
     assert set(rises) == {0, 1}
+
+
+def test_the_docs_give_a_metric_of_ours_for_each_of_quantuss():
+    page = (Path(__file__).parents[2] / "docs/peers.md").read_text("utf-8")
+    ours = dict(re.findall(r"^\| `(\w+)` \| `(\w+)` \|", page, re.MULTILINE))
+    theirs = [
+        each.__name__ for kind in quantus.AVAILABLE_METRICS.values() for each in kind.values()
+    ]
+    assert len({METRICS[ours[name]].name for name in theirs}) == len(theirs) == 37

@@ -92,7 +92,8 @@ def bilstm(tmp_path, **settings):
     return data, source.network
 
 
-def test_the_bilstm_is_torchs_own_on_each_text_alone(tmp_path):
+@pytest.mark.parametrize("gradients", [True, False])
+def test_the_bilstm_is_torchs_own_on_each_text_alone(tmp_path, gradients):
     data, network = bilstm(tmp_path)
     peer = torch.nn.LSTM(8, 6, bidirectional=True)
     forward, backward = (way.state_dict() for way in network.ways)
@@ -100,7 +101,9 @@ def test_the_bilstm_is_torchs_own_on_each_text_alone(tmp_path):
     rows = network.lexicon.encode("the bus was good today").repeat(3, 1)
     rows[0, 2:4] *= -1
     rows[1, 5] *= -1
-    for found, text in zip(network(rows), network.lexicon.decode(rows), strict=True):
+    with torch.set_grad_enabled(gradients):
+        outputs = network(rows)
+    for found, text in zip(outputs, network.lexicon.decode(rows), strict=True):
         vectors = network.embedding(torch.tensor(list(map(network.row_of, text.split()))))
         torch.testing.assert_close(found, network.head(peer(vectors)[0].amax(0)))
     assert len(data.samples) + len(data.training.samples) == 90

@@ -1,3 +1,5 @@
+import signal
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -203,3 +205,18 @@ def test_a_segmenter_learns_the_phantoms_lungs(config):
 def test_bad_input_is_named(config, change, message):
     with pytest.raises(xaudit.InputError, match=message):
         xaudit.train(config, out="out", overrides=[change])
+
+
+@pytest.mark.parametrize(
+    ("number", "ending"), [("SIGTERM", "143"), ("SIGINT", "KeyboardInterrupt")]
+)
+def test_a_stopped_fit_does_not_look_like_a_finished_one(number, ending):
+    def loss(network, inputs, _):
+        signal.raise_signal(getattr(signal, number))
+        return network(inputs).sum()
+
+    lesson = fitting.Lesson(64, lambda: torch.arange(64), lambda _: (torch.ones(2, 1),) * 2, loss)
+    with pytest.raises((SystemExit, KeyboardInterrupt)) as stop:
+        fitting.fit(torch.nn.Linear(1, 1), lesson, fitting.Plan(), torch.device("cpu"))
+    assert ending in repr(stop.value)
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import xaudit
+from xaudit.reports.plots import randomisation
 
 
 def test_the_demo_runs_from_a_wheel_and_finds_the_disagreement(tmp_path):
@@ -61,3 +62,16 @@ def test_the_x_ray_preset_gives_the_checkpoints_known_figures(real_data):
     # Measured independently with plain PyTorch, on 540 of these 624 images.
     assert list(means["gradcam"]) == pytest.approx([0.552, 0.423], abs=0.01)
     assert list(means["center"]) == pytest.approx([0.667, 0.527], abs=0.01)
+
+
+def test_the_sanity_checks_draw_the_cascade_and_compare_three_models(tmp_path):
+    small = [f"models.{at}.train.count=60" for at in range(3)]
+    small += ["datasets.0.count=6", "explainers=[saliency, output_noise, edges]"]
+    result = xaudit.run(xaudit.preset("sanity_checks"), overrides=small)
+    means = result.leaderboard.query("model == 'model'").set_index(["explainer", "metric"])["mean"]
+    assert means.notna().all()
+    assert list(means["edges"].iloc[:4]) == pytest.approx([1] * 4)
+    assert means["saliency", "like_retrained"] < 0.9
+    assert means["output_noise", "mprt"] < means["saliency", "mprt"]
+    (ax,) = randomisation.draw(result.analyses[0]).axes
+    assert [each.get_text() for each in ax.get_xticklabels()][:3] == ["none", "6", "3.1"]

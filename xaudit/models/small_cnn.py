@@ -11,7 +11,8 @@ from xaudit.bench.cache_folder import FITS
 from xaudit.bench.environment import versions
 from xaudit.bench.errors import InputError, blaming
 from xaudit.bench.hashing import digest
-from xaudit.bench.parameters import Count, Side
+from xaudit.bench.parameters import Count, Seed, Side
+from xaudit.bench.randomness import seeded_globals
 from xaudit.bench.registry import DATASETS, model
 from xaudit.bench.sources import ModelSource, Workspace
 from xaudit.models.fingerprints import fingerprint
@@ -23,9 +24,18 @@ _PLAN: dict[str, Any] = {"learning_rate": 0.01, "schedule": "one_cycle", "precis
 
 @model()
 def small_cnn(
-    workspace: Workspace, *, train: str | dict[str, Any], size: Side = 64, epochs: Count = 6
+    workspace: Workspace,
+    *,
+    train: str | dict[str, Any],
+    size: Side = 64,
+    epochs: Count = 6,
+    pooling: bool = False,
+    seed: Seed | None = None,
 ) -> ModelSource:
-    """A four-layer CNN for grey images, trained with Lightning on the dataset entry `train`."""
+    """A four-layer CNN for grey images, trained with Lightning on the dataset entry `train`.
+
+    With `pooling` it shrinks the image by max pooling, not by strides. `seed` is the training's.
+    """
     with blaming("train"):
         data = DATASETS.resolve([train], workspace.base)[0](workspace)
         if len(data.labels) < 2 or data.samples["label"].isna().any():
@@ -34,13 +44,13 @@ def small_cnn(
     preprocess = standard(Recipe(), size, [0.25], [0.25], channels=1)
     inputs = data.read(range(len(data.samples)), preprocess).inputs
     labels = torch.tensor([data.labels.index(label) for label in data.samples["label"]])
-    network = network_for(len(data.labels))
+    seed = workspace.seed if seed is None else seed
+    with seeded_globals(seed):
+        network = network_for(len(data.labels), pooling)
 
-    key = digest(
-        fingerprint(network, [Path(__file__)]), inputs, labels, epochs, workspace.seed, versions()
-    )
+    key = digest(fingerprint(network, [Path(__file__)]), inputs, labels, epochs, seed, versions())
     saved = workspace.cache and workspace.cache / FITS / f"{key}.pt"
-    _train(network, inputs, labels, Plan(seed=workspace.seed, epochs=epochs, **_PLAN), saved)
+    _train(network, inputs, labels, Plan(seed=seed, epochs=epochs, **_PLAN), saved)
     return ModelSource(network, fingerprint(network), preprocess, classes=data.labels)
 
 
@@ -58,10 +68,11 @@ def _train(
     fit(network, lesson, plan, torch.device("cpu"), saved)
 
 
-def network_for(classes: int) -> nn.Module:
+def network_for(classes: int, pooling: bool = False) -> nn.Module:
     def block(inputs: int, outputs: int, stride: int) -> nn.Module:
-        convolution = nn.Conv2d(inputs, outputs, 3, stride, padding=1, bias=False)
-        return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+        convolution = nn.Conv2d(inputs, outputs, 3, 1 if pooling else stride, padding=1, bias=False)
+        pool = [nn.MaxPool2d(stride)] if pooling and stride > 1 else []
+        return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True), *pool)
 
     return nn.Sequential(
         block(1, 8, stride=2),

@@ -13,7 +13,8 @@ from xaudit.bench.hashing import digest
 from xaudit.bench.modalities.text import Texts
 from xaudit.bench.modalities.text.lexicon import Lexicon
 from xaudit.bench.model.staged import Embedded
-from xaudit.bench.sources import Dataset, ModelSource, Outputs
+from xaudit.bench.sources import Dataset, ModelSource
+from xaudit.models.hugging_face import OUTPUTS, stated_classes
 from xaudit.models.texts.tokens import OnTokens, with_cuts
 
 _NO_LIMIT = 10**6  # tokenizers state a vast one where they know none
@@ -60,15 +61,10 @@ def bound_transformer(
         longest = max(longest, owners.shape[1])
 
     names = [config.id2label[number] for number in range(config.num_labels)]
-    spelt = {label.casefold(): label for label in data.labels}
-    own = [spelt.get(name.casefold(), name) for name in names]
-    # Names that were never set, such as LABEL_0, leave the naming to the labels.
-    named = len(set(own)) == len(own) > 1 and not names[0].startswith("LABEL_")
-    kinds: dict[str, Outputs] = {"multi_label_classification": "multilabel", "regression": "value"}
     return with_cuts(data, read, limit), ModelSource(
         classifier,
-        outputs=kinds.get(config.problem_type, "logits"),
-        classes=own if named else None,
+        outputs=OUTPUTS.get(config.problem_type, "logits"),
+        classes=stated_classes(names, data.labels),
         chunk=int(np.clip(_TOKENS_IN_A_CALL // longest, 8, 128)),
     )
 

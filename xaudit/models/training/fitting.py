@@ -3,6 +3,7 @@
 import logging
 import multiprocessing
 import os
+import signal
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -14,6 +15,7 @@ from zipfile import ZipFile
 
 import lightning
 import torch
+from lightning.pytorch.utilities.exceptions import SIGTERMException
 from torch import Tensor, nn
 from torch.optim.lr_scheduler import OneCycleLR, ReduceLROnPlateau
 from torch.utils.data import DataLoader
@@ -48,7 +50,7 @@ def fit(
     """Leave `network` with the weights of its best epoch. Progress is kept in the file `saved`."""
     learner = _Learner(network, lesson, plan, saved, report)
     if not learner.finished:
-        with _quiet(), seeded_globals(plan.seed):
+        with _quiet(), _honest_exits(), seeded_globals(plan.seed):
             lightning.Trainer(
                 accelerator=device.type,
                 devices=[device.index or 0] if device.type == "cuda" else 1,
@@ -201,3 +203,14 @@ def _quiet() -> Iterator[None]:
             yield
     finally:
         logging.disable(silenced)
+
+
+@contextmanager
+def _honest_exits() -> Iterator[None]:
+    """Lightning ends the process with status 0 on SIGTERM, and with 1 on Ctrl-C."""
+    try:
+        yield
+    except SIGTERMException:
+        raise SystemExit(128 + signal.SIGTERM) from None
+    except SystemExit as stop:
+        raise stop.__context__ or stop from None

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
+from xaudit.bench.config import PluginFiles
 from xaudit.bench.parameters import Count, Positive, Schema, Seed, Several
 
 
@@ -32,6 +33,7 @@ class Plan(Schema):
 
 
 class TrainingConfig(Plan):
+    plugins: PluginFiles = []
     task: Literal["classification", "segmentation"] = "classification"
     train: str | dict[str, Any]
     test: str | dict[str, Any] | None = None
