@@ -189,6 +189,7 @@ def test_lrp_shares_out_the_whole_logit_where_no_bias_takes_any(activation, gamm
         lambda x: (x - 0.3).mul_(F.hardsigmoid(4 * x)),
         lambda x: F.silu(3 * x - 1, inplace=True) + F.gelu(x - 1) ** 2,
         nn.PReLU(),
+        lambda x: (x - 0.2).flatten(2).relu_(),
     ],
 )
 @pytest.mark.parametrize("baseline", [0.5, "blur"])

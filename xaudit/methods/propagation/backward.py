@@ -22,6 +22,7 @@ _PLAIN_NAMES = {
     "Rnn": "recurrent layer",
     "CopySlices": "in-place change of a view",
     "DifferentiableGraph": "TorchScript",
+    "CompiledFunction": "compiled code",
 }
 
 

@@ -103,7 +103,8 @@ def _operands(step: Step) -> list[Tensor]:
 
 
 def _check(kinds: set[str]) -> None:
-    refuse(kinds - AFFINE - {REROUTED})
+    # CopySlices hides a step in place on a view. If it has no rule, the sum will show it.
+    refuse(kinds - AFFINE - {REROUTED, "CopySlices"})
 
 
 def _rescale(step: Step, then: Tensor, now: Tensor) -> tuple[Tensor, Pull]:

@@ -18,7 +18,7 @@ from xaudit.methods.trials import passes
 # Left alone, these would make the map a plain gradient under another name.
 _OTHER_RECTIFIERS = {
     *["Gelu", "Silu", "Mish", "Hardswish", "Elu", "Celu", "Softplus", "LeakyRelu", "PreluKernel"],
-    *["Relu", "DifferentiableGraph"],  # out of reach, inside TorchScript
+    *["Relu", "DifferentiableGraph", "CompiledFunction"],  # out of reach, in compiled code
 }
 
 
@@ -57,9 +57,10 @@ def _rectify(guided: bool, step: Step) -> Tensor:
 
     def rule(values: Tensor) -> tuple[Tensor, Pull]:
         result, if_active = step(values), torch.ops.aten.hardtanh_backward
-        if guided:
-            return result, lambda gradient: [if_active(gradient, result, 0, top).relu_()]
-        return result, lambda gradient: [gradient.relu()]
+        if not guided:
+            return result, lambda gradient: [gradient.relu()]
+        kept = result if step.name == "relu" else result.clone()  # which the model may overwrite
+        return result, lambda gradient: [if_active(gradient, kept, 0, top).relu_()]
 
     return rerouted(rule, step.args[0])
 

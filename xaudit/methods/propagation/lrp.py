@@ -1,5 +1,6 @@
 """Layer-wise relevance propagation, as input × a changed gradient (Ancona et al., 2018)."""
 
+from collections.abc import Callable
 from functools import partial
 
 from pydantic import NonNegativeFloat
@@ -23,7 +24,7 @@ _HOMOGENEOUS = {
 
 
 def _relevance(case: Case, epsilon: float = 1, gamma: float = 0) -> Tensor:
-    rules = {
+    rules: dict[str, Callable[[Step], Tensor]] = {
         **dict.fromkeys(THROUGH_ZERO, _handed_on),
         **dict.fromkeys(["conv1d", "conv2d"], partial(_shared_out, epsilon, gamma)),
         "linear": partial(_shared_out, epsilon, 0),
