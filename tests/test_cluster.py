@@ -1,11 +1,14 @@
 """A real Ray cluster on this machine. Its workers cannot import the code of the models."""
 
+import importlib
 import os
+import sys
 
 import pandas as pd
 import pytest
 
 import xaudit
+from tests.api.test_plugins import with_plugins
 from tests.helpers import FACTORIES
 
 ray = pytest.importorskip("ray")
@@ -76,3 +79,15 @@ def test_a_killed_worker_costs_only_its_batch(project):
     spread = xaudit.run(project.path, ray="auto", cache=False)
     assert len(log.read_text().split()) == 6 + 1
     assert_equal(spread, xaudit.run(project.path, cache=False))
+
+
+def test_plugins_reach_workers_that_cannot_import_them(project, monkeypatch, caplog):
+    with_plugins(project).config["batch_size"] = 3
+    # The driver has imported this one already, so pickle would only name it.
+    monkeypatch.syspath_prepend(project.folder)
+    importlib.import_module("near")
+    spread = xaudit.run(project.path, ray="auto", cache=False)
+    assert "A worker" not in caplog.text
+    assert not spread.failures
+    assert_equal(spread, xaudit.run(project.path, cache=False))
+    del sys.modules["near"]

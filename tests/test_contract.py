@@ -12,7 +12,7 @@ from torch.overrides import TorchFunctionMode
 
 import xaudit
 from xaudit.api.contract.promises import verdicts
-from xaudit.api.contract.trials import trials
+from xaudit.api.contract.trials import usual_trials
 from xaudit.bench import scoresheet
 from xaudit.bench.registry import DATASETS, EXPLAINERS, METRICS, MODELS
 from xaudit.reports.references import CITATION, REFERENCES
@@ -33,7 +33,9 @@ def small(plugin):
 
 @cache
 def verdicts_on(kind):
-    return verdicts(kind, {each.name: small(each) for each in built_in(REGISTRIES[kind])}, trials())
+    return verdicts(
+        kind, {each.name: small(each) for each in built_in(REGISTRIES[kind])}, usual_trials()
+    )
 
 
 @pytest.mark.parametrize(
@@ -71,7 +73,7 @@ def every_plugin(arguments):
 
 
 def test_the_callers_things_are_left_as_found_and_their_modes_change_nothing():
-    arguments = trials()[0].arguments
+    arguments = usual_trials()[0].arguments
     model, inputs = arguments["model"].train(), arguments["inputs"].requires_grad_()
     model(inputs).sum().backward()
     model[0].register_forward_hook(lambda *_: None)
@@ -123,6 +125,6 @@ def test_no_plugin_makes_a_tensor_without_naming_its_device(monkeypatch):
             return score(case, cell)
 
     monkeypatch.setattr(scoresheet, "score", watched)
-    every_plugin(trials()[1].arguments)
+    every_plugin(usual_trials()[1].arguments)
     # A pairing reads samples on the CPU, and then moves them.
     assert {line for line in watcher.lines if not line.startswith("xaudit.bench.pairing:")} == set()

@@ -5,7 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from xaudit.api import audit_data, dry_run, evaluate, explain, run, train
-    from xaudit.bench.errors import InputError
+    from xaudit.api.callback import ExplanationScores
+    from xaudit.api.contract import check_plugin
+    from xaudit.api.plugins.functions import dataset, explainer, metric
+    from xaudit.api.torch_metric import ExplanationMetric
+    from xaudit.bench.errors import InputError, Undefined
     from xaudit.bench.modalities.text.words import words
     from xaudit.reports.gate import assert_unchanged, check
     from xaudit.reports.result import Result, load
@@ -14,15 +18,22 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "ExplanationMetric",
+    "ExplanationScores",
     "InputError",
     "Result",
+    "Undefined",
     "assert_unchanged",
     "audit_data",
     "check",
+    "check_plugin",
+    "dataset",
     "dry_run",
     "evaluate",
     "explain",
+    "explainer",
     "load",
+    "metric",
     "preset",
     "reproduce",
     "run",
@@ -31,15 +42,22 @@ __all__ = [
 ]
 
 _HOMES = {
+    "ExplanationMetric": "api.torch_metric",
+    "ExplanationScores": "api.callback",
     "InputError": "bench.errors",
     "Result": "reports.result",
+    "Undefined": "bench.errors",
     "assert_unchanged": "reports.gate",
     "audit_data": "api",
     "check": "reports.gate",
+    "check_plugin": "api.contract",
+    "dataset": "api.plugins.functions",
     "dry_run": "api",
     "evaluate": "api",
     "explain": "api",
+    "explainer": "api.plugins.functions",
     "load": "reports.result",
+    "metric": "api.plugins.functions",
     "preset": "studies",
     "reproduce": "studies.study",
     "run": "api",

@@ -8,7 +8,7 @@ from PIL import Image
 import xaudit
 from xaudit.bench.classes import Classes
 from xaudit.bench.sources import ModelSource
-from xaudit.models.loaders import _on_imagenet
+from xaudit.models.imagenet import on_imagenet
 
 
 @pytest.fixture
@@ -98,7 +98,7 @@ def test_bad_input_is_named_and_nothing_is_written(project, cli, options, messag
 
 
 def test_imagenet_classes_go_by_any_of_their_names():
-    synonyms = _on_imagenet(ModelSource(abs)).synonyms
+    synonyms = on_imagenet(ModelSource(abs)).synonyms
     classes = Classes(list(map(str, range(1000))), np.zeros(1), np.zeros(1), synonyms)
     asked = ["bull_mastiff", "Tiger cat", "tabby cat", "n01484850", "7"]
     assert classes.questions(asked)[:, 1].tolist() == [243, 282, 281, 2, 7]

@@ -2,10 +2,13 @@
 
 from typing import Any
 
+from pydantic_core import to_jsonable_python
+
+from xaudit.api.plugins.loading import load_entry_points
 from xaudit.bench.plugins import Explainer, Metric, Plugin
 from xaudit.bench.registry import DATASETS, EXPLAINERS, METRICS, MODELS, Registry
 
-_REGISTRIES: dict[str, Registry[Any]] = {
+REGISTRIES: dict[str, Registry[Any]] = {
     "explainers": EXPLAINERS,
     "metrics": METRICS,
     "datasets": DATASETS,
@@ -14,7 +17,8 @@ _REGISTRIES: dict[str, Registry[Any]] = {
 
 
 def catalogue(kind: str) -> list[dict[str, Any]]:
-    return [_described(plugin) for plugin in _REGISTRIES[kind]]
+    load_entry_points()
+    return [_described(plugin) for plugin in REGISTRIES[kind]]
 
 
 def _described(plugin: Plugin) -> dict[str, Any]:
@@ -23,4 +27,7 @@ def _described(plugin: Plugin) -> dict[str, Any]:
         described |= {"role": plugin.role}
     if isinstance(plugin, Metric):
         described |= {"family": plugin.family, "higher_is_better": plugin.higher_is_better}
-    return described | {"summary": plugin.summary, "parameters": plugin.defaults}
+    return described | {
+        "summary": plugin.summary,
+        "parameters": to_jsonable_python(plugin.defaults, fallback=repr),
+    }

@@ -10,6 +10,7 @@ from rich.console import Console
 from torch import nn
 
 from xaudit.api.job import Job
+from xaudit.api.plugins.loading import plugged_in, plugin_files
 from xaudit.api.request import (
     ConfigSource,
     PathName,
@@ -88,9 +89,16 @@ def dry_run(
 
 
 def _job(request: Request, device: str | None, cache: bool, progress: bool) -> Job:
+    with blaming(request.name):
+        files = plugin_files(request.fields, request.base)
+    with plugged_in(files):
+        return _loaded_job(request, device, cache, progress)
+
+
+def _loaded_job(request: Request, device: str | None, cache: bool, progress: bool) -> Job:
     base = request.base
     with blaming(request.name):
-        settings = validate(Config, request.fields)
+        settings = validate(Config, request.fields, base)
         explainers = EXPLAINERS.resolve(settings.explainers, base)
         metrics = METRICS.resolve(settings.metrics, base)
         datasets = DATASETS.resolve(settings.datasets, base)

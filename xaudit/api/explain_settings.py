@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from xaudit.api.plugins.loading import plugin_files
 from xaudit.api.request import PathName
 from xaudit.bench.config import overridden, read_config
 from xaudit.bench.errors import InputError, blaming, unknown
@@ -45,11 +46,27 @@ def resolved(
     return plugins, EXPLAINERS.resolve(list(map(_swept, settings.explainers))), settings.seed
 
 
+def named_files(files: Sequence[PathName], models: Sequence[Any]) -> list[Path]:
+    """The plugins' files: those given, and those of each model's config."""
+    found = plugin_files({"plugins": files})
+    for path in map(Path, filter(_is_config, models)):
+        config = read_config(path)
+        with blaming(path):
+            found += plugin_files(config, path.parent)
+    return found
+
+
+def _is_config(model: PathName | Mapping[str, Any]) -> bool:
+    if isinstance(model, Mapping):
+        return False
+    return Path(model).is_file() or Path(model).suffix.lower() in (".yaml", ".yml")
+
+
 def _model_entries(model: PathName | Mapping[str, Any]) -> list[tuple[dict[str, Any], Path]]:
     if isinstance(model, Mapping):
         return [(dict(model), Path())]
     path = Path(model)
-    if not path.is_file() and path.suffix.lower() not in (".yaml", ".yml"):
+    if not _is_config(model):
         return [({"name": "timm", "label": str(model), "arch": str(model)}, Path())]
     listed = read_config(path).get("models")
     entries: list[Any] = listed if isinstance(listed, list) else [listed]

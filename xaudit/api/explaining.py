@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 from rich.console import Console
 
-from xaudit.api.explain_settings import resolved
+from xaudit.api.explain_settings import named_files, resolved
+from xaudit.api.plugins.loading import plugged_in
 from xaudit.api.request import PathName, bound, listed, load, place
 from xaudit.bench.batches import batches
 from xaudit.bench.cache_folder import cache_folder
@@ -49,6 +50,7 @@ def explain(
     out: PathName,
     explainers: Sequence[Entry] = ("gradcam",),
     classes: Sequence[int | str] = ("predicted",),
+    plugins: Sequence[PathName] = (),
     overrides: Iterable[str] = (),
     device: str | None = None,
     cache: bool = True,
@@ -62,10 +64,12 @@ def explain(
         out: the folder to add to.
         explainers: entries, in which a list of values is a sweep.
         classes: "predicted", names or numbers.
+        plugins: files that define explainers, beside those that the models' configs name.
         overrides: assignments such as "masks=1000" or "shape.keep=[0.1, 0.5]".
         device, cache, progress: as for `run`.
     """
-    plugins, methods, seed = resolved(listed(models), listed(explainers), overrides)
+    with plugged_in(named_files(listed(plugins), listed(models))):
+        entries, methods, seed = resolved(listed(models), listed(explainers), overrides)
     folder, console = MapFolder(Path(out)), Console(stderr=True, quiet=not progress)
     if not (paths := list(map(Path, listed(images)))):
         raise InputError("name at least one image or folder")
@@ -73,7 +77,7 @@ def explain(
     methods = [method.settled(data.modality) for method in methods]
     cache_path, asked = cache_folder() if cache else None, choose_device(device)
     sources = {}
-    for plugin, base in plugins:
+    for plugin, base in entries:
         model = load("model", plugin, Workspace(seed, cache_path, base), asked)
         with blaming(f"model '{plugin.label}'"):
             sources[plugin.label] = bound(model, data, seed)[1]

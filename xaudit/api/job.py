@@ -92,17 +92,15 @@ class Job:
         if own is not None and pairing.data.training:
             own = own[pairing.samples["sample"]]
         questions = pairing.classes.questions(self.settings.explain if own is None else own)
-        example, modality = (
-            pairing.case(questions[questions[:, 0] == pairing.example][:1]),
-            pairing.data.modality,
-        )
+        nearest = np.abs(questions[:, 0] - pairing.example).argmin()
+        example, modality = pairing.case(questions[[nearest]]), pairing.data.modality
         explainers = [explainer.settled(modality) for explainer in self.explainers]
         cells = grid(explainers, [metric.settled(modality) for metric in self.metrics], example)
         cells += experiment_cells(self.settings.audit, cells, example, self.settings.seed)
         return Scoresheet(pairing, questions, cells)
 
     def _resolved_config(self) -> dict[str, Any]:
-        config = self.settings.model_dump() | dict(self.sources)
+        config = self.settings.model_dump(exclude={"explainers", "metrics"}) | dict(self.sources)
         config["explainers"] = [explainer.entry for explainer in self.explainers]
         config["metrics"] = [metric.entry for metric in self.metrics]
         return config if self.targets is None else config | {"explain": ["given for each sample"]}

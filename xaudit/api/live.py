@@ -9,6 +9,7 @@ import numpy as np
 from rich.console import Console
 
 from xaudit.api.job import Job
+from xaudit.api.plugins.loading import adopted
 from xaudit.api.request import bound, load
 from xaudit.bench.cache_folder import cache_folder
 from xaudit.bench.config import Settings
@@ -21,7 +22,7 @@ from xaudit.bench.parameters import validate
 from xaudit.bench.registry import EXPLAINERS, METRICS, MODELS, Entry
 from xaudit.bench.sources import Outputs, Workspace
 from xaudit.bench.store import open_store
-from xaudit.datasets.in_memory import InMemory
+from xaudit.datasets.in_memory import InMemory, by_finding, label_columns
 from xaudit.datasets.tables.sheet import Task
 from xaudit.methods.ready_made import ready_made
 from xaudit.models.live import device_of, live_model
@@ -63,13 +64,14 @@ def evaluate(
         model: a torch module, an estimator, a transformer, a function that takes a batch of the
             same type as `inputs`, or a config's entry such as "xgboost".
         inputs: N×C×H×W images, preprocessed as the model expects; an N×F table; or strings.
-        explainers: names, or mappings of `name`, `label`, `sweep` and parameters.
+        explainers: names, or mappings of `name`, `label`, `sweep` and parameters. A function or
+            a Captum object may stand in for a name.
         attributions: ready-made maps by label, each N×H×W, N×C×H×W, N×F or an array a text.
-        metrics: entries, as for explainers.
+        metrics: entries, as for explainers. A Quantus object may stand in for a name.
         masks: shaped like maps, or several by region. A mask that is NaN counts as missing.
         targets: the class to explain in each sample. It takes the place of `explain`.
         explain: "predicted", "label", a class, or a list of these.
-        labels: each sample's class, as a number or a name.
+        labels: each sample's class, as a number or a name; or N×findings of 0 and 1.
         groups: each sample's patient. Intervals then resample patients.
         subgroups: further columns, such as site or sex, to split `by`.
         truth: true attributions, for the audit's `validity` and the agreement metrics.
@@ -92,13 +94,15 @@ def evaluate(
         explain, targets = np.asarray(targets).item(), None
     fields = {"explain": explain, "seed": seed, "audit": audit, "by": by, "batch_size": batch_size}
     settings = validate(Settings, fields | {"explainers": explainers, "metrics": metrics})
-    named = EXPLAINERS.resolve(settings.explainers)
+    named = EXPLAINERS.resolve(adopted(EXPLAINERS, settings.explainers, model))
     own = {str(label): maps for label, maps in (attributions or {}).items()}
     if clashes := own.keys() & {explainer.label for explainer in named}:
         raise InputError(f"attributions: an explainer already has the label '{min(clashes)}'")
     maps = {ready_made(label).reads[0]: values for label, values in own.items()}
     maps |= {} if truth is None else {"truth": truth}
-    columns = {**(subgroups or {}), "label": labels, "group": groups}
+    columns = {**(subgroups or {}), **label_columns(labels, classes), "group": groups}
+    if outputs == "multilabel" or "label" not in columns:
+        masks = by_finding(masks)
     folder = None if out is None else claim(Path(out), FORMAT)
     data = InMemory(
         masks=masks,
@@ -124,7 +128,7 @@ def evaluate(
     job = Job(
         settings=settings,
         explainers=named + [ready_made(label) for label in own],
-        metrics=METRICS.resolve(settings.metrics),
+        metrics=METRICS.resolve(adopted(METRICS, settings.metrics, model)),
         pairs={("inputs", model_id or "model"): pair},
         device=chosen_device,
         console=Console(stderr=True, quiet=not progress),

@@ -10,6 +10,7 @@ import torch
 from rich.console import Console
 from torch import nn
 
+from xaudit.api.plugins.loading import plugged_in
 from xaudit.api.request import ConfigSource, PathName, bound, load, requested
 from xaudit.bench.cache_folder import cache_folder
 from xaudit.bench.environment import choose_device, hardware, isolated, versions
@@ -64,8 +65,12 @@ def train(
         console.print(f"{augmentation}, fold {fold}: {figures}", markup=False, soft_wrap=True)
 
     with blaming(request.name):
-        settings = validate(TrainingConfig, request.fields)
-    with blaming(request.name), isolated(settings.seed, chosen_device):
+        settings = validate(TrainingConfig, request.fields, request.base)
+    with (
+        blaming(request.name),
+        plugged_in(settings.plugins),
+        isolated(settings.seed, chosen_device),
+    ):
         workspace = Workspace(settings.seed, cache_folder() if cache else None, request.base)
         sets = dataset(settings.train), dataset(settings.test) if settings.test else None
         classes = _classes(settings, *sets)

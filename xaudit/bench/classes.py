@@ -10,6 +10,7 @@ import pandas as pd
 from xaudit.bench.errors import InputError, blaming, some, unknown
 
 UNKNOWN = -1
+FINDING = "finding: "  # starts a column of 0 and 1, where a sample may have several labels
 
 
 def class_names(stated: Sequence[str] | None, labels: Sequence[str], count: int) -> list[str]:
@@ -77,9 +78,10 @@ class Classes:
         else:
             with blaming("explain"):
                 targets = [self._chosen(choice) for choice in explain]
-        rows = np.arange(len(self.labels)).repeat(len(targets))
-        pairs = pd.DataFrame({"row": rows, "target": np.stack(targets, axis=1).ravel()})
-        return pairs.drop_duplicates().to_numpy()
+        table = np.column_stack(targets)
+        rows = np.arange(len(table)).repeat(table.shape[1])
+        pairs = pd.DataFrame({"row": rows, "target": table.ravel()})
+        return pairs[pairs["target"] != UNKNOWN].drop_duplicates().to_numpy()
 
     def _chosen(self, choice: int | str) -> np.ndarray:
         if choice == "predicted":
@@ -115,7 +117,7 @@ class Classes:
         """A class by any of its names, whatever the case and spacing. Its title counts first."""
         titles = [[self.title(number), own] for number, own in enumerate(self.names)]
         for spellings in titles, self.synonyms:
-            found = [at for at, each in enumerate(spellings) if _plain(name) in map(_plain, each)]
+            found = [at for at, each in enumerate(spellings) if plain(name) in map(plain, each)]
             if len(found) > 1:
                 raise InputError(f"'{name}' could be class {some(found)}: give its number")
             if found:
@@ -123,5 +125,5 @@ class Classes:
         raise InputError(unknown("class", name, [*(t for t, _ in titles), "predicted", "label"]))
 
 
-def _plain(name: str) -> str:
+def plain(name: str) -> str:
     return re.sub(r"[\s_-]+", " ", name).strip().casefold()

@@ -5,8 +5,9 @@ would have stored, so the driver's own pass over that batch finds everything don
 """
 
 import logging
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -48,7 +49,8 @@ class Cluster:
 
         @cache
         def kit() -> Any:
-            with blaming(f"model '{sheet.pairing.names[1]}' cannot be sent to workers", Exception):
+            culprit = f"model '{sheet.pairing.names[1]}' or a plugin cannot be sent to workers"
+            with blaming(culprit, Exception), _sending_code(ray, sheet.cells):
                 return ray.put(_kit_of(sheet))
 
         def arrived() -> tuple[np.ndarray, Case]:
@@ -101,6 +103,17 @@ def connected(address: str | None, gpus_suit: bool) -> Iterator[Cluster | None]:
     finally:
         if is_ours:
             ray.shutdown()
+
+
+@contextmanager
+def _sending_code(ray: Any, cells: list[Cell]) -> Iterator[None]:
+    """Pickle the user's modules whole, where otherwise a worker would be told to import them."""
+    names = {name for cell in cells for name in cell.explainer.modules + cell.metric.modules}
+    with ExitStack() as undo:
+        for name in names & sys.modules.keys() - ray.cloudpickle.list_registry_pickle_by_value():
+            ray.cloudpickle.register_pickle_by_value(sys.modules[name])
+            undo.callback(ray.cloudpickle.unregister_pickle_by_value, sys.modules[name])
+        yield
 
 
 def _kit_of(sheet: Scoresheet) -> Kit:

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, StrictInt
 
 from xaudit.bench import limits
 from xaudit.bench.errors import InputError, blaming, unknown
-from xaudit.bench.parameters import Count, Schema, Seed
+from xaudit.bench.parameters import Count, ExistingPath, Schema, Seed
 
 Experiment = Literal["validity", "setting_sensitivity", "meta_consistency"]
 
@@ -24,6 +24,7 @@ def _experiments(value: object) -> object:
 
 
 Entries = Annotated[list[Any], BeforeValidator(_listed)]
+PluginFiles = Annotated[list[ExistingPath], BeforeValidator(_listed)]
 
 
 class Settings(Schema):
@@ -41,6 +42,7 @@ class Settings(Schema):
 
 
 class Config(Settings):
+    plugins: PluginFiles = []
     datasets: Annotated[Entries, Field(min_length=1)]
     models: Annotated[Entries, Field(min_length=1)]
 

@@ -1,7 +1,7 @@
 """One dataset under one model: a first pass that checks and predicts, and then its cases."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -19,6 +19,7 @@ from xaudit.bench.mask_tally import MaskTally
 from xaudit.bench.maths import per_sample
 from xaudit.bench.meter import Meter
 from xaudit.bench.model import wrap
+from xaudit.bench.multilabel import OWN_REGION, Findings, finding_probabilities, findings_of
 from xaudit.bench.panel import panel_rows
 from xaudit.bench.patients import patients_of
 from xaudit.bench.probes.responses import prediction
@@ -43,6 +44,13 @@ class Pairing:
     """Reads every sample once on creation, so bad input shows before the long work."""
 
     def __init__(self, names: tuple[str, str], data: Dataset, source: ModelSource, bench: Bench):
+        findings, threshold = findings_of(data.samples), source.threshold
+        if findings and source.outputs not in (None, "multilabel"):
+            raise InputError(
+                f"model '{names[1]}': a dataset of findings needs `outputs: multilabel`"
+            )
+        if findings or source.outputs == "multilabel":  # `threshold` then holds for each finding
+            source = replace(source, outputs="multilabel", threshold=None)
         self.names, self.data, self.source, self.seed = names, data, source, bench.seed
         self.masks = MaskTally(len(data.samples), data.modality)
         self.rivals: dict[str, Rival] = {}
@@ -57,13 +65,30 @@ class Pairing:
             )
             head = self.model.survey.head
             names_given = () if head.outputs == "value" else data.labels
-            class_list = class_names(source.classes, names_given, head.classes)
-        predictions, probabilities = self._first_pass().numpy().T
+            has_findings = head.outputs == "multilabel" and not head.binary
+            if findings and not has_findings:
+                raise InputError("findings need an output each, from a sigmoid or as logits")
+            class_list = class_names(source.classes or findings or None, names_given, head.classes)
+            if head.binary and threshold != source.threshold:
+                raise InputError("outputs: a single output is not multilabel")
+        predictions, probabilities, *of_findings = self._first_pass(has_findings).numpy().T
         self.model.release()
         known = data.samples.reindex(columns=["label", "group"]).astype("string")
         labels = class_numbers(known["label"], [] if head.outputs == "value" else class_list)
         self.classes = Classes(class_list, labels, predictions.astype(int), source.synonyms)
         self.samples = self._table(known, probabilities)
+        if has_findings:
+            self._go_by_findings(np.column_stack(of_findings), threshold or 0.5)
+
+    def _go_by_findings(self, probabilities: np.ndarray, threshold: float) -> None:
+        more: dict[str, Any] = {"probabilities": probabilities, "threshold": threshold}
+        self.classes = findings = Findings(**vars(self.classes), samples=self.data.samples, **more)
+        with blaming(self._culprit):
+            self.samples = self.samples.assign(**findings.columns())
+        if findings.regions([*self.masks.areas]):
+            # Its area depends on the target, so reports take it from that finding's column.
+            self.masks.areas = {OWN_REGION: np.full(len(self.samples), np.nan)} | self.masks.areas
+            self.samples[f"area of {OWN_REGION}"] = np.nan
 
     def case(self, questions: np.ndarray, reads: Collection[str] = ()) -> Case:
         """The case for some (row, target) pairs. What is costly to give is given only if read."""
@@ -92,6 +117,9 @@ class Pairing:
         given = dict(batch.given)
         if given.get("masks"):
             given["other masks"] = self.masks.means_without(batch)
+            if isinstance(self.classes, Findings):
+                for kind in "masks", "other masks":
+                    given[kind] = self.classes.with_own_first(given[kind], targets)
         if truths := given.get("truth"):
             labels = self.classes.labels[rows]
             factors = {
@@ -132,15 +160,17 @@ class Pairing:
         labels = self.data.samples.reindex(columns=["label"])["label"]
         return pd.to_numeric(labels, errors="coerce").to_numpy(float, na_value=np.nan)
 
-    def _first_pass(self) -> Tensor:
-        """N×2: each sample's predicted class and its probability."""
-        count = len(self.data.samples)
-        predictions, keys = torch.empty(count, 2).double(), np.empty((count, 2), np.uint64)
+    def _first_pass(self, has_findings: bool) -> Tensor:
+        """For each sample: the predicted class, its probability, and that of each finding."""
+        count, width = len(self.data.samples), 2 + has_findings * self.model.survey.head.classes
+        predictions, keys = torch.empty(count, width).double(), np.empty((count, 2), np.uint64)
         for rows in self.data.chunks(self.model.chunk):
             batch = self._read(rows)
             case = self._case(batch.inputs, np.full(len(rows), UNKNOWN), {})
             with blaming(self._culprit, Exception):
-                predictions[rows] = prediction(case).cpu()
+                predictions[rows] = (finding_probabilities if has_findings else prediction)(
+                    case
+                ).cpu()
                 if (broken := predictions[rows].isnan().any(1)).any():
                     sample = self.data.samples["sample"][rows[int(broken.int().argmax())]]
                     raise InputError(f"it returned NaN or infinity on sample {sample}")

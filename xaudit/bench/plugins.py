@@ -27,6 +27,7 @@ Family = Literal[
     "confidence",
     "randomisation",
     "axioms",
+    "other",
 ]
 
 # Returns why the plugin cannot apply to a case like this one, or None if it can.
@@ -46,6 +47,9 @@ class Plugin:
     needs: Sequence[Need] = ()
     reads: tuple[str, ...] = ()  # what it takes from `case.given`
     origin: str | None = None  # where it was defined, unless it is built in
+    # For one that is not: (parameters, base) → the fields that change once those are known.
+    bind: Callable[[Mapping[str, Any], Path], Mapping[str, Any]] | None = None
+    modules: tuple[str, ...] = ()  # the user's that it needs, which a worker may not have
 
     @property
     def summary(self) -> str:
@@ -76,6 +80,8 @@ class Plugin:
         return {"name": self.name, "label": self.label} | dumped
 
     def configured(self, parameters: Mapping[str, Any], base: Path = Path()) -> Self:
+        if self.bind:
+            return replace(self, **self.bind(parameters, base), bind=None)
         return replace(self, parameters=dict(validate(self.schema, parameters, base)))
 
     def with_parameters(self, **changes: Any) -> Self:
@@ -88,7 +94,7 @@ class Plugin:
 
     def obstacle(self, case: "Case") -> str | None:
         """Why the plugin cannot apply to cases like this one."""
-        for key, values in case.modality.choices.items():
+        for key, values in () if self.origin else case.modality.choices.items():
             if isinstance(value := self.parameters.get(key), str) and value not in values:
                 return f"the {key} '{value}' is not one for {case.modality.name}s"
         return next(filter(None, (need(case, self.parameters) for need in self.needs)), None)

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice, product
 from math import prod
@@ -18,9 +19,9 @@ from xaudit.bench.plugins import Explainer, Metric, Plugin
 P = TypeVar("P", bound=Plugin)
 F = TypeVar("F", bound=Callable[..., Any])
 
-# A name, or a mapping of `name`, `label`, `sweep` and the plugin's parameters. In Python, a plugin
-# may stand in for its name.
-Entry = str | Plugin | Mapping[str, Any]
+# A name, or a mapping of `name`, `label`, `sweep` and the plugin's parameters. In Python, a plugin,
+# a function or a library's object may stand in for its name.
+Entry = str | Mapping[str, Any] | Any
 
 
 def schema_of(function: Callable[..., Any]) -> type[BaseModel]:
@@ -52,12 +53,31 @@ class Registry(Generic[P]):
     def register(self, name: str | None = None, **traits: Any) -> Callable[[F], F]:
         def decorator(function: F) -> F:
             key = name or function.__name__
-            self._plugins[key] = self._plugin_type(
-                name=key, label=key, function=function, schema=schema_of(function), **traits
+            schema = schema_of(function)
+            self.add(
+                self._plugin_type(name=key, label=key, function=function, schema=schema, **traits)
             )
             return function
 
         return decorator
+
+    def add(self, plugin: P) -> None:
+        """A plugin may take the place of one from the same file or notebook, and of no other."""
+        if (holder := self._plugins.get(plugin.name)) and holder.origin != plugin.origin:
+            whose = f"defined in {holder.origin}" if holder.origin else "built in"
+            raise InputError(
+                f"the {self.kind} '{plugin.name}' is already {whose}: give yours another name"
+            )
+        self._plugins[plugin.name] = plugin
+
+    @contextmanager
+    def restored(self) -> Iterator[None]:
+        """What is added inside is forgotten afterwards."""
+        before = dict(self._plugins)
+        try:
+            yield
+        finally:
+            self._plugins = before
 
     def resolve(self, entries: list[Entry], base: Path = Path()) -> list[P]:
         """Configure a plugin for each entry, and for each value of its sweep."""

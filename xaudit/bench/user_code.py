@@ -1,4 +1,4 @@
-"""The user's own Python, which runs only where a config names it as `module:function`."""
+"""The user's own Python, which runs only where a config names it."""
 
 import importlib
 import sys
@@ -31,25 +31,34 @@ class Reference:
         folder, module = self.base.resolve(), self.module
         if module.endswith(".py"):
             folder, module = (folder / module).parent, Path(module).stem
-        before, files = set(sys.modules), set[Path]()
-        sys.path.insert(0, str(folder))
-        importlib.invalidate_caches()
-        try:
-            with blaming(self, Exception):
-                found = vars(importlib.import_module(module))
-                if not callable(found.get(self.attribute)):
-                    names = [name for name, value in found.items() if callable(value)]
-                    raise InputError(unknown("function", self.attribute, names))
-                yield found[self.attribute], files
-        finally:
-            sys.path.remove(str(folder))
+        with importing_from(folder) as files, blaming(self, Exception):
+            found = vars(importlib.import_module(module))
             files.update(filter(None, [source_file(module)]))
-            for name in set(sys.modules) - before:
-                if (file := source_file(name)) and not is_installed(file):
-                    files.add(file)
-                    # Forget it, so that the next run in this process sees any edit.
-                    if file.is_relative_to(folder) and not name.startswith("xaudit."):
-                        del sys.modules[name]
+            if not callable(found.get(self.attribute)):
+                names = [name for name, value in found.items() if callable(value)]
+                raise InputError(unknown("function", self.attribute, names))
+            yield found[self.attribute], files
+
+
+@contextmanager
+def importing_from(folder: Path) -> Iterator[set[Path]]:
+    """Gives a set that afterwards holds the user's files that were imported."""
+    before, files = set(sys.modules), set[Path]()
+    # Compiled files go by their source's size and second, and so would miss a quick edit.
+    writes_none, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    sys.path.insert(0, str(folder))
+    importlib.invalidate_caches()
+    try:
+        yield files
+    finally:
+        sys.path.remove(str(folder))
+        sys.dont_write_bytecode = writes_none
+        for name in set(sys.modules) - before:
+            if (file := source_file(name)) and not is_installed(file):
+                files.add(file)
+                # Forget it, so that the next run in this process sees any edit.
+                if file.is_relative_to(folder) and not name.startswith("xaudit."):
+                    del sys.modules[name]
 
 
 def source_file(module: str) -> Path | None:

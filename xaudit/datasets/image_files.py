@@ -13,6 +13,7 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from xaudit.bench import limits
 from xaudit.bench.errors import InputError, blaming
 from xaudit.bench.folders import kind_of
+from xaudit.datasets.dicom import is_dicom, is_dicom_image, read_dicom
 from xaudit.datasets.masks import inside
 
 SUFFIXES = {
@@ -28,6 +29,7 @@ SUFFIXES = {
     ".tiff",
     ".webp",
 }
+_VOLUMES = (".mgz", ".mha", ".mhd", ".nhdr", ".nii", ".nii.gz", ".nrrd")
 _DEEP_MODES = ("I", "F", "I;16", "I;16L", "I;16B", "I;16N")
 _DEPTHS = (8, 10, 12, 14, 16)
 _FILES_FOR_DEPTH = 32
@@ -46,11 +48,20 @@ def image_files(folder: Path, but: Collection[Path] = ()) -> list[str]:
             for f in folders
             if _visible(f) and (here / f).resolve() not in {*but, *above} and not kind_of(here / f)
         ]
-        images = (
-            name for name in names if _visible(name) and Path(name).suffix.lower() in SUFFIXES
-        )
+        images = (name for name in names if _visible(name) and _is_image(here / name))
         found += [(here / name).relative_to(folder).as_posix() for name in images]
     return sorted(found)
+
+
+def _is_image(path: Path) -> bool:
+    with blaming(path):
+        _refuse_volume(path)
+    return path.suffix.lower() in SUFFIXES or is_dicom_image(path)
+
+
+def _refuse_volume(path: Path) -> None:
+    if path.name.lower().endswith(_VOLUMES):
+        raise InputError("it is a volume, and images must be 2-D: save the slices that you need")
 
 
 def _visible(name: str) -> bool:
@@ -63,23 +74,34 @@ def read_image(path: Path, shared_depth: Callable[[], int] = lambda: 8) -> Image
     if image.mode in _DEEP_MODES:
         with blaming(path):
             return _eight_bit(np.asarray(image), shared_depth)
+    return grey_or_rgb(image)
+
+
+def grey_or_rgb(image: Image.Image) -> Image.Image:
+    if image.mode in _DEEP_MODES:
+        return _eight_bit(np.asarray(image), lambda: 8)
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "black"), image.convert("RGBA"))
     return image if image.mode in ("L", "RGB") else image.convert("RGB")
 
 
-def read_mask(path: Path, image_path: Path, size: tuple[int, int]) -> Image.Image:
+def read_mask(path: Path, image_path: Path | None, size: tuple[int, int]) -> Image.Image:
     """A black and white picture of `size`, which is that of the upright image."""
-    mask = ImageOps.exif_transpose(_decoded(path))
-    if not _same_aspect(mask.size, size):
+    mask = ImageOps.exif_transpose(_decoded(path, is_mask=True))
+    if not _same_aspect(mask.size, size) and image_path and not is_dicom(image_path):
         # It may have been drawn on the stored pixels, by a tool that ignores EXIF.
         with Image.open(image_path) as image:
             orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
         mask.getexif()[ExifTags.Base.Orientation] = orientation
         mask = ImageOps.exif_transpose(mask)
+    with blaming(path):
+        return fitted_mask(mask, size)
+
+
+def fitted_mask(mask: Image.Image, size: tuple[int, int]) -> Image.Image:
     if not _same_aspect(mask.size, size):
         raise InputError(
-            f"{path}: the mask is {mask.width}×{mask.height}, but its image is "
+            f"the mask is {mask.width}×{mask.height}, but its image is "
             f"{size[0]}×{size[1]}, another aspect ratio"
         )
     black_and_white = Image.fromarray(inside(_mask_values(mask)).astype(np.uint8) * 255)
@@ -97,10 +119,13 @@ def depth_of(paths: Sequence[Path]) -> int:
     return max(depths)
 
 
-def _decoded(path: Path) -> Image.Image:
+def _decoded(path: Path, is_mask: bool = False) -> Image.Image:
     # Given a path, Pillow maps an uncompressed TIFF into memory and garbles a rotated one.
     with blaming(f"cannot read the image {path}", Exception):
         limits.within(limits.FILE_BYTES, path.stat().st_size, "bytes")
+        _refuse_volume(path)
+        if is_dicom(path):
+            return read_dicom(path, as_stored=is_mask)
         try:
             with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
                 image = Image.open(BytesIO(path.read_bytes()))
@@ -110,7 +135,8 @@ def _decoded(path: Path) -> Image.Image:
             raise InputError("it is empty, damaged or not an image") from error
         limits.within(limits.PIXELS, image.width * image.height, "pixels")
         image.load()
-        if image.format == "TIFF" and getattr(image, "n_frames", 1) > 1:
+        # A phone's JPEG may hold a preview or a depth map as a further frame.
+        if image.format != "MPO" and getattr(image, "n_frames", 1) > 1:
             raise InputError("it holds several frames, and images must be 2-D")
         return image
 

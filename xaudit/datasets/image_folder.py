@@ -11,9 +11,10 @@ from pydantic import Field
 
 from xaudit.bench.errors import InputError, blaming, some, unknown
 from xaudit.bench.modalities.image import Images
-from xaudit.bench.parameters import Count, ExistingPath
+from xaudit.bench.parameters import Count, ExistingPath, Names
 from xaudit.bench.registry import dataset
 from xaudit.bench.sources import Batch, Dataset, Preprocess, Rows, Workspace
+from xaudit.datasets.dicom_patients import anonymised
 from xaudit.datasets.image_files import depth_of, image_files, read_image
 from xaudit.datasets.image_manifest import Box, Listing, read_manifest
 from xaudit.datasets.mask_sources import MaskSources
@@ -31,42 +32,50 @@ def image_folder(
     root: ExistingPath,
     masks: Source | dict[str, Source] | None = None,
     manifest: ExistingPath | None = None,
+    findings: Names = [],  # noqa: B006
     patients: str | None = None,
     truth: str | None = None,
     limit: Count | None = None,
 ) -> Dataset:
-    """Images in class folders, in one folder or in a CSV `manifest`, with optional masks."""
+    """Images or DICOM files in class folders, one folder or a CSV `manifest`, with any masks."""
     regions = _by_region(masks)
     files = image_files(root, but=[each for each in regions.values() if isinstance(each, Path)])
     if root in regions.values():
         files = [file for file in files if not Path(file).stem.endswith("_mask")]
     if not files:
         raise InputError(f"{root} holds no images")
+    if findings and not manifest:
+        raise InputError("findings: they are columns of a `manifest`")
     samples, boxes = (
-        read_manifest(manifest, root, files) if manifest else Listing(_table(files), {})
+        read_manifest(manifest, root, files, findings) if manifest else Listing(_table(files), {})
     )
-    if "label" not in samples:
+    if findings:
+        samples = samples.assign(label=None)
+    elif "label" not in samples:
         samples = samples.assign(label=_folder_labels(samples["sample"]))
     if patients:
         samples = samples.assign(group=_patients(samples["sample"], patients))
+    paths = samples["sample"].tolist()
+    samples = anonymised(samples, [root / path for path in paths])
     labels = sorted(samples["label"].dropna().unique())
     sources = MaskSources(regions, root, files)
-    if truth and truth not in (known := [*regions, *["box"] * bool(boxes)]):
+    if truth and truth not in (known := [*regions, *boxes]):
         raise InputError(f"truth: {unknown('region', truth, known)}")
-    samples = limited(samples, limit, workspace.seed).reset_index(drop=True)
+    samples = limited(samples, limit, workspace.seed)
     depth = cache(lambda: depth_of([root / file for file in files]))
 
     def picture(sample: str) -> Picture:
         image = read_image(root / sample, depth)
         drawn = sources.of(sample, image)
-        if boxes:
-            drawn["box"] = _draw_boxes(boxes[sample], image.size) if sample in boxes else None
+        for region, own in boxes.items():
+            if sample in own or region not in drawn:
+                drawn[region] = _draw_boxes(own[sample], image.size) if sample in own else None
         return Picture(root / sample, image, drawn)
 
     def read(rows: Rows, preprocess: Preprocess) -> Batch:
-        return batch_of([picture(samples["sample"][row]) for row in rows], preprocess, truth)
+        return batch_of([picture(paths[samples.index[row]]) for row in rows], preprocess, truth)
 
-    return Dataset(Images(), samples, read, labels, sources.gaps)
+    return Dataset(Images(), samples.reset_index(drop=True), read, labels, sources.gaps)
 
 
 def _by_region(masks: Source | dict[str, Source] | None) -> dict[str, Source]:

@@ -10,7 +10,8 @@ from unicodedata import normalize
 
 import pandas as pd
 
-from xaudit.bench.errors import InputError, blaming, some
+from xaudit.bench.classes import FINDING
+from xaudit.bench.errors import InputError, blaming, some, unknown
 from xaudit.datasets.tables.cells import refuse_near_twins
 from xaudit.datasets.tables.files import plain_name, read_table
 
@@ -28,16 +29,20 @@ FILE = (
 LABEL = ("label", "class", "target")
 PATIENT = ("patient", "patient_id", "patientid", "subject", "subject_id", "subjectid")
 CORNERS = ["x0", "y0", "x1", "y1"]
+_MARKS: dict[str, str | None] = {"1": "1", "true": "1", "yes": "1", "-1": None, "−1": None}
+_MARKS |= {"0": "0", "false": "0", "no": "0"}
 
 Box = tuple[float, ...]
 
 
 class Listing(NamedTuple):
     samples: pd.DataFrame
-    boxes: dict[str, list[Box]]
+    boxes: dict[str, dict[str, list[Box]]]  # by region and sample
 
 
-def read_manifest(path: Path, root: Path, files: Sequence[str]) -> Listing:
+def read_manifest(
+    path: Path, root: Path, files: Sequence[str], findings: Sequence[str] = ()
+) -> Listing:
     """`files` are the images under `root`. An image with several boxes has a row for each."""
     table = read_table(path, FILE).cells.rename(columns=plain_name).astype("string").astype(object)
     if not table.columns.is_unique:
@@ -57,9 +62,11 @@ def read_manifest(path: Path, root: Path, files: Sequence[str]) -> Listing:
             table[column] = table[column].map(_whole_number, na_action="ignore")
         if "label" in table:
             refuse_near_twins(table["label"].dropna())
-        boxes = _boxes(table) if set(CORNERS) <= set(table) else {}
-        samples = table.drop(columns=CORNERS, errors="ignore")
-        for column in {"label", "group"} & set(samples):
+        marks = {FINDING + name: _marks(table, name) for name in findings}
+        boxes = _boxes_by_region(table, findings) if set(CORNERS) <= set(table) else {}
+        used = [*CORNERS, *map(plain_name, findings), *["finding"] * bool(findings)]
+        samples = table.drop(columns=used, errors="ignore").assign(**marks)
+        for column in {"label", "group", *marks} & set(samples):
             if (differ := samples.groupby("sample")[column].nunique() > 1).any():
                 raise InputError(f"the rows for {differ.idxmax()} disagree on its {column}")
     return Listing(samples.groupby("sample", sort=False, as_index=False).first(), boxes)
@@ -91,6 +98,33 @@ def _located(cells: pd.Series, root: Path, files: Sequence[str]) -> list[str]:
 def _whole_number(cell: str) -> str:
     """Undo the 1.0 that spreadsheets and pandas make of a 1."""
     return re.sub(r"^(\d+)[.,]0+$", r"\1", cell)
+
+
+def _marks(table: pd.DataFrame, finding: str) -> pd.Series:
+    if (column := plain_name(finding)) not in table:
+        raise InputError(f"findings: {unknown('column', finding, table)}")
+    cells = table[column].dropna().map(lambda cell: re.sub(r"[.,]0+$", "", cell.strip().lower()))
+    if len(strange := cells[~cells.isin(list(_MARKS))]):
+        line, cell = next(iter(strange.items()))
+        raise InputError(
+            f"line {line}: '{finding}' is 1, 0, or −1 or blank if unknown, not '{cell}'"
+        )
+    return cells.map(_MARKS).reindex(table.index)
+
+
+def _boxes_by_region(
+    table: pd.DataFrame, findings: Sequence[str]
+) -> dict[str, dict[str, list[Box]]]:
+    """Where a row names its `finding`, its box is that finding's mask."""
+    regions = pd.Series("box", table.index)
+    if findings and "finding" in table:
+        spelt = {plain_name(name): name for name in findings}
+        for line, cell in table.dropna(subset=CORNERS, how="all")["finding"].items():
+            if plain_name(cell) not in spelt:
+                raise InputError(f"line {line}: {unknown('finding', cell, findings)}")
+            regions[line] = spelt[plain_name(cell)]
+    found = {str(region): _boxes(rows) for region, rows in table.groupby(regions, sort=False)}
+    return {region: boxes for region, boxes in found.items() if boxes}
 
 
 def _boxes(table: pd.DataFrame) -> dict[str, list[Box]]:

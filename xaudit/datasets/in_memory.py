@@ -1,6 +1,6 @@
 """Tensors, arrays, data frames and strings that were passed to `evaluate`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from xaudit.bench.classes import FINDING
 from xaudit.bench.errors import InputError, blaming
 from xaudit.bench.maths import all_finite
 from xaudit.bench.modalities.image import Images
@@ -39,7 +40,7 @@ class InMemory:
         samples = pd.DataFrame({"sample": range(len(inputs))})
         for name, values in self.columns.items():
             if values is not None:
-                samples[name] = _column(name, values, len(inputs))
+                samples[name] = as_column(name, values, len(inputs))
         is_value = has_values(samples, self.task)
         common: dict[str, Any] = {"samples": samples, "seed": self.seed, "is_value": is_value}
         if self.categorical and frame is None:
@@ -68,6 +69,8 @@ class InMemory:
             raise InputError("background: it applies to tables and texts")
         with blaming("inputs"):
             images = _tensor(inputs)
+            if images.ndim == 5:
+                raise InputError("these are volumes, and images must be 2-D: pass N×C×H×W slices")
             if images.ndim != 4 or not images.numel():
                 shape = tuple(images.shape)
                 raise InputError(f"images must be N×C×H×W and tables N×F, but the shape is {shape}")
@@ -86,7 +89,9 @@ class InMemory:
         masks = self.masks
         regions = masks if isinstance(masks, Mapping) else {} if masks is None else {"mask": masks}
         with blaming("masks"):
-            given = {"masks": {name: shaped(cut(regions[name])) for name in lung_first(regions)}}
+            given = {
+                "masks": {str(name): shaped(cut(regions[name])) for name in lung_first(regions)}
+            }
         for kind, values in self.maps.items():
             with blaming(kind):
                 given[kind] = {kind: shaped(values)}
@@ -105,6 +110,27 @@ class InMemory:
             if rows.shape[1] != frame.shape[1]:
                 raise InputError(f"it has {rows.shape[1]} columns, and the inputs {frame.shape[1]}")
             return rows.set_axis(frame.columns, axis=1)
+
+
+def label_columns(labels: Any, classes: Sequence[str] | None) -> dict[str, Any]:
+    """One column of labels, or from an N×findings table a column of 0 and 1 for each finding."""
+    values = labels.cpu() if isinstance(labels, Tensor) else labels
+    if (array := np.asarray(values, dtype=object)).ndim != 2 or array.shape[1] == 1:
+        return {"label": labels}
+    marks = pd.DataFrame(array).convert_dtypes().replace(-1, pd.NA)
+    if not (marks.isin([0, 1]) | marks.isna()).all(axis=None):
+        raise InputError("labels: a table of findings holds 1, 0, and −1 or NaN where unknown")
+    names = list(getattr(labels, "columns", classes or range(array.shape[1])))
+    if len(names) != array.shape[1]:
+        raise InputError(f"labels: there are {array.shape[1]} findings, but {len(names)} `classes`")
+    return {f"{FINDING}{name}": marks[at].astype("Int64") for at, name in enumerate(names)}
+
+
+def by_finding(masks: Any) -> Any:
+    """N×findings×H×W masks as a region for each finding, by its number."""
+    if isinstance(masks, Mapping | None) or getattr(masks, "ndim", 0) != 4 or masks.shape[1] == 1:
+        return masks
+    return {str(at): masks[:, at] for at in range(masks.shape[1])}
 
 
 def _texts(inputs: Any) -> list[str] | None:
@@ -180,7 +206,7 @@ def _binary(values: Any) -> Tensor:
     return torch.from_numpy(cut).masked_fill(masks.isnan(), torch.nan)
 
 
-def _column(name: str, values: Any, count: int) -> pd.Series:
+def as_column(name: str, values: Any, count: int) -> pd.Series:
     array = np.asarray(values.cpu() if isinstance(values, Tensor) else values, dtype=object)
     if array.shape not in ((count,), (count, 1)):
         raise InputError(f"{name}s: give one for each of the {count} inputs")

@@ -9,6 +9,7 @@ import pandas as pd
 from xaudit.bench.errors import InputError
 from xaudit.bench.modalities.image import Images
 from xaudit.bench.sources import Batch, Dataset, Preprocess, Rows
+from xaudit.datasets.dicom_patients import anonymised
 from xaudit.datasets.image_files import depth_of, image_files, read_image
 from xaudit.datasets.pictures import Picture, batch_of
 
@@ -33,4 +34,4 @@ def loose_images(paths: Sequence[Path]) -> Dataset:
         return batch_of(pictures, preprocess, truth=None)
 
     samples = pd.DataFrame({"sample": list(map(str, files)), "name": list(names.values())})
-    return Dataset(Images(), samples, read)
+    return Dataset(Images(), anonymised(samples, files)[[*samples]], read)

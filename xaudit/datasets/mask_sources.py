@@ -50,12 +50,13 @@ def _matched(images: list[str], root: Path, folder: Path) -> dict[str, Path]:
         stem = str(PurePosixPath(file).with_suffix(""))
         for key in {stem, stem.removesuffix("_mask")}:
             masks[key].append(file)
-    names = Counter(PurePosixPath(image).stem for image in images)
+    names = Counter(name for path in map(PurePosixPath, images) for name in {path.name, path.stem})
     matched = {}
     for image in images:
         path = PurePosixPath(image)
-        found = masks[str(path.with_suffix(""))] or masks[image]
-        found = found or (masks[path.stem] if names[path.stem] == 1 else [])
+        found = masks[image] or masks[str(path.with_suffix(""))]
+        alone = [name for name in (path.name, path.stem) if names[name] == 1]
+        found = found or next(filter(None, (masks[name] for name in alone)), [])
         found = [image] if image in found else found
         if len(found) > 1:
             raise InputError(f"{folder} has several masks for {image}: {some(found)}")

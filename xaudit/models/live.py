@@ -13,6 +13,7 @@ from xaudit.bench.hashing import digest
 from xaudit.bench.parameters import validate
 from xaudit.bench.sources import Adaptable, Dataset, ModelSource, Outputs
 from xaudit.models.fingerprints import fingerprint
+from xaudit.models.hugging_face import as_configured
 from xaudit.models.options import ImageModel
 from xaudit.models.own import own_model
 
@@ -44,6 +45,7 @@ def live_model(
             data, source = own.bind(data)
         elif isinstance(model, nn.Module):
             source = ModelSource(model, fingerprint(model) if model_id else None, **stated)
+            source = as_configured(source, data.labels)
         else:
             source = ModelSource(_taking_tensors(model, inputs), **stated)
         # What can be hashed is hashed as well, so that further training under one id is not stale.

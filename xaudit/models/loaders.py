@@ -1,4 +1,4 @@
-"""Models from timm, from torchvision and from the user's own code."""
+"""Models from timm, torchvision, Hugging Face and the user's own code."""
 
 from dataclasses import replace
 from typing import Literal
@@ -10,6 +10,9 @@ from xaudit.bench.registry import model
 from xaudit.bench.sources import Adaptable, Dataset, ModelSource, Workspace
 from xaudit.bench.user_code import Code
 from xaudit.models.checkpoints import load_checkpoint
+from xaudit.models.fingerprints import fingerprint
+from xaudit.models.hugging_face import as_configured, image_classifier, takes_images
+from xaudit.models.imagenet import on_imagenet
 from xaudit.models.options import Options, assemble
 from xaudit.models.own import own_model
 from xaudit.models.preprocessing import Recipe
@@ -46,7 +49,7 @@ def timm_model(
         raise InputError(_NEW_HEAD.format(head))
     geometry = Compose(timm.data.create_transform(**published).transforms[:-2])
     source = assemble(network, options, Recipe(geometry, published["mean"], published["std"]))
-    return _on_imagenet(source) if pretrained and head == 1000 else source
+    return on_imagenet(source) if pretrained and head == 1000 else source
 
 
 @model("torchvision")
@@ -78,7 +81,7 @@ def torchvision_model(
     own = releases[weights].transforms()
     geometry = Compose([Resize(own.resize_size, own.interpolation), CenterCrop(own.crop_size)])
     source = assemble(network, options, Recipe(geometry, own.mean, own.std))
-    return _on_imagenet(source) if pretrained else source
+    return on_imagenet(source) if pretrained else source
 
 
 @model("python")
@@ -97,11 +100,12 @@ def python_model(
             raise InputError(f"it must return a module or a function, not {type(network).__name__}")
         own = own_model(network, cached=True, takes=takes, code=files, **stated)
     if options["checkpoint"]:
-        load_checkpoint(network, options["checkpoint"])
+        load_checkpoint(network, options["checkpoint"], options["prefix"])
 
     def bind(data: Dataset) -> tuple[Dataset, ModelSource]:
         if data.modality.name == "image":
-            return data, assemble(network, options, code=files, loaded=True)
+            source = assemble(network, options, code=files, loaded=True)
+            return data, as_configured(source, data.labels)
         data, source = own.bind(data)
         return data, replace(
             source,
@@ -112,11 +116,29 @@ def python_model(
     return Adaptable(["image"] * callable(network) + [*own.takes] * (not of_images), bind)
 
 
-def _on_imagenet(source: ModelSource) -> ModelSource:
-    from timm.data import ImageNetInfo
+@model()
+def huggingface(
+    workspace: Workspace, *, model: str, tokens: Count | None = None, **options: Options
+) -> Adaptable:
+    """A Hugging Face classifier of images or of texts, by its name on the hub or its folder."""
+    name = str(folder) if (folder := workspace.base / model).is_dir() else model
+    if takes_images(name):
+        if tokens:
+            raise InputError("tokens: it applies to a model of texts")
+        source = image_classifier(name, options)
+        return Adaptable(["image"], lambda data: (data, as_configured(source, data.labels)))
+    if stated := [
+        key for key in (*_OF_IMAGES, "checkpoint", "prefix", "arguments") if options[key]
+    ]:
+        raise InputError(f"{stated[0]}: it applies to a model of images")
 
-    if source.classes:
-        return source
-    info = ImageNetInfo()
-    described = zip(info.label_descriptions(), info.label_names(), strict=True)
-    return replace(source, synonyms=[[*words.split(", "), wordnet] for words, wordnet in described])
+    from xaudit.models.texts.transformer import bound_transformer, load_classifier, load_tokenizer
+
+    network, tokenizer = load_classifier(name), load_tokenizer(name)
+
+    def bind(data: Dataset) -> tuple[Dataset, ModelSource]:
+        data, source = bound_transformer(network, tokenizer, data, tokens)
+        stated = {key: options[key] for key in ("outputs", "classes", "threshold") if options[key]}
+        return data, replace(source, fingerprint=fingerprint(source.network), **stated)  # type: ignore[arg-type]
+
+    return Adaptable(["text"], bind)

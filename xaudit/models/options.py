@@ -22,6 +22,7 @@ _one_or_many = BeforeValidator(lambda value: [value] if isinstance(value, int | 
 class ImageModel(Schema):
     arguments: dict[str, Any] = {}  # for whatever builds the network
     checkpoint: ExistingPath | None = None
+    prefix: str | None = None  # of the network's names in a checkpoint that holds several
     size: Side | tuple[Side, Side] | None = None
     mean: Annotated[list[float], _one_or_many] | None = None
     std: Annotated[list[Positive], _one_or_many] | None = None
@@ -44,7 +45,7 @@ def assemble(
     """`recipe` is the model's own preprocessing, and `code` the user's files behind it."""
     options = ImageModel.model_construct(**settings)
     if options.checkpoint and not loaded:
-        load_checkpoint(network, options.checkpoint)
+        load_checkpoint(network, options.checkpoint, options.prefix)
     channels = _channels(network)
     if options.transform:
         if options.size or options.mean or options.std:

@@ -34,7 +34,7 @@ def _reversed(values: Any) -> Any:
     return values[::-1] if np.iterable(values) and not isinstance(values, str) else values
 
 
-def trials() -> list[Trial]:
+def usual_trials() -> list[Trial]:
     with seeded_globals(0):
         return [
             _images("colour images", lambda: _cnn(3, 3), (4, 3, 20, 26)),

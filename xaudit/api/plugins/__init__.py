@@ -1,0 +1,1 @@
+"""Plugins from outside: functions of the user, and objects of Captum and Quantus."""

@@ -1,0 +1,58 @@
+"""Any of xaudit's metrics as a torchmetrics `Metric`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+from torch import Tensor
+from torchmetrics import Metric
+
+from xaudit.api.live import evaluate
+from xaudit.api.plugins.loading import adopted
+from xaudit.bench.errors import InputError
+from xaudit.bench.registry import METRICS, Entry
+
+
+class ExplanationMetric(Metric):
+    """The mean of a metric's defined scores, over every batch and process.
+
+    Args:
+        metric: an entry, as for `evaluate`.
+        explainer: an entry. Without one, `update` takes ready-made `attributions`.
+        options: for `evaluate`, such as `seed`, `outputs` or `background`.
+    """
+
+    is_differentiable = False
+    full_state_update = False
+    total: Tensor
+    defined: Tensor
+    undefined: Tensor
+
+    def __init__(self, metric: Entry, explainer: Entry | None = None, **options: Any) -> None:
+        super().__init__()
+        plugin = METRICS.one(*adopted(METRICS, [metric], None))
+        bounds = zip(("plot_lower_bound", "plot_upper_bound"), plugin.bounds, strict=True)
+        vars(self).update(bounds, higher_is_better=plugin.higher_is_better)  # they refuse to be set
+        explainers = [] if explainer is None else [explainer]
+        self._options = {"metrics": [metric], "explainers": explainers, **options}
+        self.add_state("total", torch.zeros((), dtype=torch.float64, device="cpu"), "sum")
+        for count in "defined", "undefined":
+            self.add_state(count, torch.tensor(0, device="cpu"), "sum")
+
+    def update(self, model: Any, inputs: Any, attributions: Any = None, **batch: Any) -> None:
+        """`batch` is what `evaluate` takes for each sample, such as `masks` or `targets`."""
+        if (attributions is None) != bool(self._options["explainers"]):
+            raise InputError("give either an explainer or, with each batch, its attributions")
+        given: Mapping[str, Any] = {} if attributions is None else {"maps": attributions}
+        result = evaluate(model, inputs, attributions=given, **self._options | batch)
+        if skipped := result.manifest.pairings[0].skipped:
+            raise InputError(f"{skipped[0].metric} of {skipped[0].explainer}: {skipped[0].reason}")
+        if result.failures:
+            raise RuntimeError(result.failures[0])
+        scores = result.scores["score"]
+        self.total += float(scores.sum())
+        self.defined += int(scores.notna().sum())
+        self.undefined += int(scores.isna().sum())
+
+    def compute(self) -> Tensor:
+        return self.total / self.defined
