@@ -108,8 +108,6 @@ def test_non_sensitivity_counts_the_same_features(grey):
 
 def test_imputation_solves_the_same_equations():
     image, removed = images(1)[0].numpy(), np.random.default_rng(0).random((20, 26)) < 0.7
-    # Quantus takes the pixel at one end of a row for a neighbour of the next row's first.
-    removed[:, [0, -1]] = False
     expected = noisy_linear_imputation(image, np.flatnonzero(removed), noise=0)
     np.testing.assert_allclose(imputed(image, removed), expected, atol=1e-5)
 

@@ -78,8 +78,7 @@ class BiLSTM(OnTokens):
         backwards = (starts + _backwards(lengths, width)).flatten()
         padding = (places >= lengths[:, None])[..., None]
         both = points, points.flatten(0, 1).index_select(0, backwards).view_as(points)
-        # cuDNN gives no gradient in eval mode, and a single layer has no dropout to turn on.
-        states = [way.train()(each)[0] for way, each in zip(self.ways, both, strict=True)]
+        states = [way(each)[0] for way, each in zip(self.ways, both, strict=True)]
         highest = torch.cat([each.masked_fill(padding, -1).max(1).values for each in states], 1)
         return self._decide(highest, lengths)
 

@@ -146,19 +146,19 @@ class Tables(SeparateFeatures):
         values = self._known.mean()
         for at in np.flatnonzero(self.categorical):
             values[at] = next(iter(self._known[at].mode()), np.nan)
-        return torch.tensor(values.to_numpy())
+        return torch.tensor(values.to_numpy(), device="cpu")
 
     @cached_property
     def low(self) -> Tensor:
-        return torch.tensor(self._known.min().to_numpy())
+        return torch.tensor(self._known.min().to_numpy(), device="cpu")
 
     @cached_property
     def span(self) -> Tensor:
-        return (torch.tensor(self._known.max().to_numpy()) - self.low).nan_to_num()
+        return (torch.tensor(self._known.max().to_numpy(), device="cpu") - self.low).nan_to_num()
 
     @cached_property
     def deviation(self) -> Tensor:
-        return torch.tensor(self._known.std(ddof=0).to_numpy())
+        return torch.tensor(self._known.std(ddof=0).to_numpy(), device="cpu")
 
     @cached_property
     def whole(self) -> Tensor:
