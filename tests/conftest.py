@@ -1,4 +1,5 @@
 import os
+import shutil
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -7,6 +8,7 @@ import pytest
 import torch
 import yaml
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 from tests.helpers import FACTORIES, write_images
 from xaudit.cli import main
@@ -59,6 +61,7 @@ def project(tmp_path):
 @pytest.fixture
 def no_plots(monkeypatch):
     monkeypatch.setattr("xaudit.reports.plots.FIGURES", {})
+    monkeypatch.setattr("xaudit.reports.pages.explorer.explorer", lambda *_: "")
 
 
 class Exit(NamedTuple):
@@ -76,3 +79,37 @@ def cli(monkeypatch, capsys):
         return Exit(stopped.value.code, *capsys.readouterr())
 
     return call
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("chromium is not on PATH")
+    quiet = ["gpu", "quic", "background-networking", "component-update", "sync"]
+    with sync_playwright() as playwright:
+        flags = ["--no-first-run", *(f"--disable-{each}" for each in quiet)]
+        yield playwright.chromium.launch(executable_path=chromium, args=flags)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens files with the network off. Any request, pop-up or complaint fails the test."""
+    context, faults = browser.new_context(offline=True), []
+
+    def requested(request):
+        if not request.url.startswith(("file:", "data:", "blob:")):
+            faults.append(request.url)
+
+    def open_page(path):
+        page = context.new_page()
+        page.on("request", requested)
+        page.on("console", lambda said: said.type in ("error", "warning") and faults.append(said))
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("dialog", lambda dialog: (faults.append(dialog), dialog.dismiss()))
+        page.goto(path.as_uri())
+        page.wait_for_selector("h1")
+        return page
+
+    yield open_page
+    context.close()
+    assert faults == []

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
@@ -36,7 +37,12 @@ def test_run_writes_the_folder_and_report_redraws_it_without_torch(project, cli)
     subprocess.run(
         [sys.executable, "-c", script, "report", project.out], check=True, capture_output=True
     )
-    assert contents(project.out) == written
+    redrawn = contents(project.out)
+    del written[project.out / ".report-files"]
+    assert {path: redrawn[path] for path in written} == written
+    for plot in project.out.glob("plots/*.png"):
+        assert redrawn[plot.with_suffix(".pdf")].startswith(b"%PDF")
+        assert ElementTree.parse(plot.with_suffix(".svg")).getroot().tag.endswith("svg")
 
 
 @pytest.mark.usefixtures("no_plots")

@@ -52,7 +52,9 @@ def _read(path: Path, known: set[str], asked: dict[str, str]) -> pd.DataFrame:
         text = table.astype("string").fillna("").map(_as_typed)
         rows = text.assign(
             item=text["item"].str.lower(),
-            rating=pd.to_numeric(text["rating"].str.extract(r"^(\d)(?:[.,]0{1,2})?$")[0]),
+            rating=pd.to_numeric(
+                text["rating"].str.normalize("NFKC").str.replace(",", "."), "coerce"
+            ),
             question=text["question"].map(_plain).map(asked),
         )
         if not (found := rows["item"].isin(known)).any():

@@ -66,7 +66,8 @@ class Board:
 
     @cached_property
     def views(self) -> pd.DataFrame:
-        return self.own(self._run.views)
+        views = self.own(self._run.views)
+        return views if len(views) else views.assign(view="")
 
     def only(self, chosen: np.ndarray) -> "Board":
         """The scores and curves of the questions that a mask picks, without arranging them anew."""
@@ -144,8 +145,11 @@ def boards_of(run: Run) -> list[Board]:
 
 def by_length(curves: pd.Series) -> Iterator[tuple[pd.Index, np.ndarray]]:
     """The curves of each length as one array, with their index."""
-    for length, part in curves.groupby(curves.map(len)):
-        yield part.index, np.concatenate(part.to_numpy()).reshape(-1, length)
+    points = curves.to_numpy()
+    lengths = np.fromiter(map(len, points), int)
+    for length in np.unique(lengths):
+        own = lengths == length
+        yield curves.index[own], np.concatenate(points[own]).reshape(-1, length)
 
 
 def mean_curve(curves: pd.Series) -> np.ndarray:

@@ -13,6 +13,7 @@ from xaudit.reports.pages.document import document, size_of
 from xaudit.reports.pages.samples import samples
 from xaudit.reports.pages.standings import parts
 from xaudit.reports.pages.views import views
+from xaudit.reports.palette import colour_of
 from xaudit.reports.ratings.panel import FAMILY
 
 FILE = "report.html"
@@ -62,7 +63,8 @@ def _pairing(manifest: Manifest, analysis: Analysis, with_samples: bool) -> dict
     ) | {
         "regions": list(zip(record.regions, OUTLINES, strict=False)),
         "explainers": [
-            {"label": label} | board.explainers[label].model_dump(include={"role", "summary"})
+            {"label": label, "colour": colour_of(board, label)}
+            | board.explainers[label].model_dump(include={"role", "summary"})
             for label in board.in_role_order()
         ],
         "metrics": list(_metrics(analysis)),
@@ -84,7 +86,7 @@ def _metrics(analysis: Analysis) -> Iterator[dict[str, Any]]:
             "label": label,
             "family": metric.family,
             "sign": analysis.board.sign(label),
-            "asks": wording.METRICS.get(metric.name, metric.summary),
+            "asks": wording.METRICS.get(metric.name, metric.summary or "It has no description."),
             "summary": metric.summary,
             "audit": audit[label],
         }

@@ -28,7 +28,8 @@ def rating_page(
     known = {label for board in boards for label in board.explainers}
     for label in set(explainers) - known:
         raise InputError(unknown("explainer", label, known))
-    key = items(boards).query("explainer in @explainers or not @explainers")
+    key = items(boards)
+    key = key[key["explainer"].isin(explainers or known)]
     inputs: list[dict[str, Any]] = []
     maps = {}
     for board in boards:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from xaudit.reports.analysis import Analysis
 from xaudit.reports.board import QUESTION, Board
@@ -61,7 +62,7 @@ def _shown(board: Board, exhibit: Exhibit, order: list[str]) -> dict[str, Any]:
     }
 
 
-def _curves(board: Board, facts: Any, order: list[str]) -> dict[Any, list[Any]]:
+def _curves(board: Board, facts: pd.DataFrame, order: list[str]) -> dict[Any, list[Any]]:
     found, metrics = defaultdict(list), list(board.metrics)
     for row in board.removal_curves.merge(facts[QUESTION]).itertuples():
         entry = [metrics.index(row.metric), order.index(row.explainer), packed(row.curve)]

@@ -7,6 +7,7 @@ import numpy as np
 
 from xaudit.reports.analysis import Analysis
 from xaudit.reports.board import Board, mean_curve
+from xaudit.reports.pages.document import packed
 from xaudit.reports.pages.wording import OUTCOMES, reason
 from xaudit.reports.verdicts import verdict
 
@@ -16,8 +17,10 @@ _CELL = ["mean", "ci_low", "ci_high", "n", "n_undefined", "rank", "note"]
 
 def parts(analysis: Analysis, notes: bool) -> list[dict[str, Any]]:
     """The whole comes first. Tables are by metric and then by explainer, in the page's order."""
-    found = [{"by": None} | _standings(analysis, analysis.columns, notes)]
-    known: dict[bytes, dict[str, Any]] = {}  # a class without mistakes is also an outcome
+    whole = _standings(analysis, analysis.columns, notes)
+    found = [{"by": None} | whole]
+    # A class without mistakes is also an outcome.
+    known = {np.ones(len(analysis.board.samples), bool).tobytes(): whole}
     for by, value, chosen in _choices(analysis.board):
         if (key := chosen.tobytes()) not in known:
             known[key] = _standings(analysis.only(chosen), analysis.columns, notes)
@@ -27,9 +30,9 @@ def parts(analysis: Analysis, notes: bool) -> list[dict[str, Any]]:
 
 
 def _choices(board: Board) -> Iterator[tuple[str, str, np.ndarray]]:
-    for by, values in board.samples.reindex(columns=["prediction", "outcome"]).items():
-        counts = values.value_counts()
-        for value in sorted(counts.index[:MOST_CLASSES]) if len(counts) > 1 else ():
+    columns = [] if board.record.outputs == "value" else ["prediction", "outcome"]
+    for by, values in board.samples.reindex(columns=columns).items():
+        for value in sorted(values.value_counts().index[:MOST_CLASSES]):
             yield str(by), value, values.isin([value]).to_numpy()
 
 
@@ -54,7 +57,7 @@ def _standings(analysis: Analysis, metrics: list[str], notes: bool) -> dict[str,
         "verdicts": [{"verdict": each.get("verdict"), "reason": reason(each)} for each in verdicts],
         "wins": list(wins.values()),  # the explainers that each one significantly beats
         "curves": [
-            [metrics.index(metric), order.index(label), mean_curve(curves).round(4)]
+            [metrics.index(metric), order.index(label), packed(mean_curve(curves))]
             for (metric, label), curves in games
         ],
     }

@@ -1,5 +1,6 @@
 """The views of a table or of texts, arranged for the explorer."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from xaudit.reports.analysis import Analysis
-from xaudit.reports.board import QUESTION
 from xaudit.reports.pages.document import packed
 from xaudit.reports.views import first_view
 
@@ -80,20 +80,25 @@ def _density(values: pd.Series) -> dict[str, Any]:
 
 def _rules(analysis: Analysis, sets: pd.DataFrame) -> Iterator[dict[str, Any]]:
     rules, ranges = (first_view(analysis.views, name) for name in ("rules", "rule_ranges"))
-    boxes: dict[tuple[str, int], list[Any]] = {}
+    boxes: dict[tuple[str, int], list[Any]] = defaultdict(list)
     if ranges is not None:
         for (of, rule, feature), part in ranges.groupby(["of", "rule", "feature"], sort=False):
             quartiles = part["value"].quantile([0, 0.25, 0.5, 0.75, 1])
-            boxes.setdefault((of, rule), []).append([feature, *quartiles])
+            boxes[of, rule].append([feature, *quartiles])
     for each in sets[["of", "coverage", "fidelity"]].to_dict("records"):
         own = [] if rules is None else rules[rules["of"] == each["of"]].itertuples()
         yield each | {
             "rules": [
                 {"text": r.text, "rows": r.rows, "fidelity": r.fidelity}
-                | {"boxes": boxes.get((r.of, r.rule), [])}
+                | {"boxes": [box for box in boxes[r.of, r.rule] if _is_bounded(box[0], r.text)]}
                 for r in own
             ]
         }
+
+
+def _is_bounded(feature: str, rule: str) -> bool:
+    """A category has no range to show."""
+    return any(f"{feature} {sign} " in rule for sign in "≤>")
 
 
 def _words(table: pd.DataFrame) -> Iterator[dict[str, Any]]:
@@ -108,5 +113,5 @@ def _categories(part: pd.DataFrame) -> pd.Series | None:
 
 
 def _rows(analysis: Analysis, names: Any) -> list[dict[str, Any]]:
-    table = analysis.board.samples.reset_index().drop_duplicates(QUESTION[0]).set_index("sample")
+    table = analysis.board.samples.reset_index().drop_duplicates("sample").set_index("sample")
     return table.loc[names, ["label", "prediction"]].reset_index().to_dict("records")

@@ -46,6 +46,7 @@ FAMILIES = {
         "Does the map obey rules that any fair account should, such as adding up to the model's "
         "answer and giving no credit to what is unused?",
     ),
+    "other": ("Other metrics", "These belong to no family, so no decoy is aimed at them."),
     "people": (
         "People's ratings",
         "What did people make of the maps, from 1 to 5, without knowing what had made them? A map "
@@ -80,10 +81,10 @@ def headline(analysis: Analysis) -> str:
     verdicts = analysis.audit["verdict"].dropna()
     if verdicts.empty:
         return "No metric was put to the test"
-    metrics = counted(len(verdicts), "tested metric")
+    kind = "metric" if len(verdicts) == len(analysis.audit) else "tested metric"
     if fooled := verdicts.eq("fooled").sum():
-        return f"A decoy fooled {fooled} of the {metrics}"
-    return f"No decoy is shown to fool the {metrics}"
+        return f"Decoys fooled {fooled} of {counted(len(verdicts), kind)}"
+    return f"No {kind} is shown to be fooled"
 
 
 def summary(analysis: Analysis) -> list[str]:

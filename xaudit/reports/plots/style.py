@@ -18,6 +18,7 @@ from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
 from xaudit.reports.board import Board
+from xaudit.reports.palette import colour_of
 from xaudit.reports.plots.fonts import USUAL, families_for
 
 # Colours that colour-blind readers tell apart; markers and dashes say the same in grey print.
@@ -31,21 +32,6 @@ _FORMATS: dict[str, dict[str, Any]] = {
     ".svg": {"metadata": {"Date": None}},
 }
 _DASHES = {"method": "-", "adversary": "--", "control": ":"}
-_PALETTES = {
-    "method": [
-        "#0072B2",
-        "#009E73",
-        "#56B4E9",
-        "#332288",
-        "#999933",
-        "#44AA99",
-        "#AA4499",
-        "#117733",
-        "#6699CC",
-    ],
-    "adversary": ["#D55E00", "#E69F00", "#882255", "#CC79A7", "#661100"],
-    "control": ["#000000", "#555555", "#BBBBBB", "#8C6D31", "#888888"],
-}
 
 
 @contextmanager
@@ -114,9 +100,8 @@ def in_role_order(board: Board) -> list[str]:
 def line(board: Board, label: str) -> dict[str, Any]:
     """Cool for methods, warm for adversaries, grey for controls; thin if blind to the model."""
     explainer = board.explainers[label]
-    palette, number = _PALETTES[explainer.role], board.with_role(explainer.role).index(label)
     return {
-        "color": palette[number % len(palette)],
+        "color": colour_of(board, label),
         "linestyle": _DASHES[explainer.role],
         "linewidth": 1.5 if explainer.sees_model else 0.9,
     }

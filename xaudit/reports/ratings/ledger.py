@@ -4,6 +4,7 @@ It only ever grows, and it is not among the files that a run or a report replace
 """
 
 from collections.abc import Sequence
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -54,7 +55,9 @@ def ratings_of(ledger: pd.DataFrame, boards: Sequence[Board]) -> pd.DataFrame:
     """The last words, with each question's column and whether the run still has the rated map."""
     rated = last_words(ledger)
     asked = pd.unique(ledger.loc[ledger["question"].isin(rated["question"]), "question"])
-    names = {text: f"{METRIC}_{at}" if at > 1 else METRIC for at, text in enumerate(asked, 1)}
+    numbered = (f"{METRIC}_{at}" if at > 1 else METRIC for at in count(1))
+    free = (name for name in numbered if not any(name in board.metrics for board in boards))
+    names = dict(zip(asked, free, strict=False))
     present = items(boards if len(rated) else [])["item"]
     return rated.assign(metric=rated["question"].map(names), counted=rated["item"].isin(present))
 

@@ -6,10 +6,22 @@ import { ROLES, direction, named, number, verdictOf } from "widgets.js";
 
 const CHECKS = {
   beats_random: ["Beats noise", "Whether the real methods score better than smooth noise."],
-  reliability: ["Reliability", "Whether samples agree on the ranking of explainers: 1 if all do, 0 by chance."],
-  validity: ["Validity", "Whether it ranks maps as their closeness to the known truth does, from −1 to 1."],
-  setting_sensitivity: ["Sensitivity to settings", "The share of pairs of explainers that swap when a setting changes."],
-  meta_consistency: ["Consistency", "Whether it ignores small disturbances and reacts to large ones, from 0 to 1."],
+  reliability: [
+    "Reliability",
+    "Whether samples agree on the ranking of explainers: 1 if all do, 0 by chance.",
+  ],
+  validity: [
+    "Validity",
+    "Whether it ranks maps as their closeness to the known truth does, from −1 to 1.",
+  ],
+  setting_sensitivity: [
+    "Sensitivity to settings",
+    "The share of pairs of explainers that swap when a setting changes.",
+  ],
+  meta_consistency: [
+    "Consistency",
+    "Whether it ignores small disturbances and reacts to large ones, from 0 to 1.",
+  ],
 };
 
 export function familyOf(key) {
@@ -22,7 +34,11 @@ export function helpButton(kind, at) {
   const onclick = () => {
     const dialog = document.querySelector("dialog");
     dialog.ariaLabel = label;
-    refill(dialog, (kind === "metric" ? onMetric : onExplainer)(at), h("form", { method: "dialog" }, h("button", "Close")));
+    refill(
+      dialog,
+      (kind === "metric" ? onMetric : onExplainer)(at),
+      h("form", { method: "dialog" }, h("button", "Close")),
+    );
     dialog.showModal();
   };
   return h("button.help", { onclick, "aria-label": `About ${label}` }, "?");
@@ -48,5 +64,9 @@ function onMetric(at) {
 
 function onExplainer(at) {
   const explainer = pairing().explainers[at];
-  return [h("h2", named(explainer)), h("p", `${explainer.role}: ${ROLES[explainer.role].about}.`), h("p", explainer.summary)];
+  return [
+    h("h2", named(explainer)),
+    h("p", `${explainer.role}: ${ROLES[explainer.role].about}.`),
+    h("p", explainer.summary),
+  ];
 }

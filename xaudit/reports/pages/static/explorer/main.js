@@ -24,7 +24,14 @@ function sections() {
   ].filter(Boolean);
 }
 
-const section = ([id, name, draw]) => h("section", { id, tabindex: -1, "aria-label": name }, draw());
+const section = ([id, name, draw]) =>
+  h("section", { id, tabindex: -1, "aria-label": name }, draw());
 
-refill(document.querySelector("header"), live(["pairing"], () => toolbar(sections())));
-refill(document.querySelector("main"), live(["pairing"], () => sections().map(section)));
+refill(
+  document.querySelector("header"),
+  live(["pairing"], () => toolbar(sections())),
+);
+refill(
+  document.querySelector("main"),
+  live(["pairing"], () => sections().map(section)),
+);

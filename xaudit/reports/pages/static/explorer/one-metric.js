@@ -3,7 +3,7 @@
 import { h } from "dom.js";
 import { curvePlot, errorBars, literal, namesDown, plot, titled } from "plot.js";
 import { FILTERS, cell, live, pairing, part, set, shownExplainers, state } from "state.js";
-import { ROLES, choose, direction, interval, metricOptions, number } from "widgets.js";
+import { ROLES, choose, direction, interval, metricOptions, scoreText } from "widgets.js";
 
 export const oneMetric = () => live(["metric", "part", ...FILTERS], draw);
 
@@ -16,15 +16,25 @@ function draw() {
   const curves = curvesOf(part().curves, state.metric);
   return h(
     "div.block",
-    h("div.row", choose("metric", "Plot a metric", metricOptions(), state.metric, (at) => set({ metric: at })), h("p.note", metric.asks)),
-    h("div.halves", intervals(metric, scored), curves.length > 0 && curvePlot(metric, curves, "mean ")),
+    h(
+      "div.row",
+      choose("metric", "Plot a metric", metricOptions(), state.metric, (at) => set({ metric: at })),
+      h("p.note", metric.asks),
+    ),
+    h(
+      "div.halves",
+      intervals(metric, scored),
+      curves.length > 0 && curvePlot(metric, curves, "mean "),
+    ),
   );
 }
 
-/** From triples of a metric, an explainer and its points. */
+/** From triples of a metric, an explainer and its packed points. */
 export function curvesOf(all, metric) {
   return shownExplainers().flatMap((explainer) =>
-    all.filter(([own, at]) => own === metric && at === explainer.at).map(([, , points]) => [explainer, points]),
+    all
+      .filter(([own, at]) => own === metric && at === explainer.at)
+      .map(([, , points]) => [explainer, points]),
   );
 }
 
@@ -37,10 +47,19 @@ function intervals(metric, scored) {
       error_x: errorBars(own, colour),
       mode: "markers",
       marker: { color: colour, symbol, size: 9 },
-      hovertext: own.map(({ label, mean, low, high }) => `${literal(label)}, ${role}<br><b>${number(mean)}</b> ${interval(low, high)}`),
+      hovertext: own.map(
+        ({ label, mean, low, high }) =>
+          `${literal(label)}, ${role}<br><b>${scoreText(state.metric, mean)}</b> ${interval(state.metric, low, high)}`,
+      ),
       hoverinfo: "text",
     };
   });
-  const layout = { xaxis: titled(`${metric.label} (${direction(metric)})`), yaxis: namesDown(scored.map(({ label }) => label)) };
-  return plot(`Leaderboard of ${metric.label}`, traces, layout, { height: Math.max(380, 80 + 18 * scored.length), half: true });
+  const layout = {
+    xaxis: titled(`${metric.label} (${direction(metric)})`),
+    yaxis: namesDown(scored.map(({ label }) => label)),
+  };
+  return plot(`Leaderboard of ${metric.label}`, traces, layout, {
+    height: Math.max(380, 90 + 20 * scored.length),
+    half: true,
+  });
 }

@@ -5,7 +5,20 @@ import { marks, opacitySlider, picture, scale } from "maps.js";
 import { curvesOf } from "one-metric.js";
 import { curvePlot } from "plot.js";
 import { FILTERS, live, pairing, part, set, shownExplainers, state, unpack } from "state.js";
-import { checkbox, choose, counted, goTo, heading, named, number, plainTable, scrolling, title, unique } from "widgets.js";
+import {
+  checkbox,
+  choose,
+  counted,
+  goTo,
+  heading,
+  named,
+  number,
+  plainTable,
+  scoreText,
+  scrolling,
+  title,
+  unique,
+} from "widgets.js";
 
 export function scoreOf(row, metric, explainer) {
   const { samples, metrics, explainers } = pairing();
@@ -16,9 +29,16 @@ export function scoreOf(row, metric, explainer) {
 /** Those of the chosen predicted class or outcome. */
 export function shownSamples() {
   const { facts, exhibits } = pairing().samples;
-  const all = facts.map(([name, target, label, prediction, probability, outcome], row) => (
-    { row, name, target, label, prediction, probability, outcome, exhibit: exhibits[row] }
-  ));
+  const all = facts.map(([name, target, label, prediction, probability, outcome], row) => ({
+    row,
+    name,
+    target,
+    label,
+    prediction,
+    probability,
+    outcome,
+    exhibit: exhibits[row],
+  }));
   return all.filter((each) => !part().by || each[part().by] === part().value);
 }
 
@@ -29,8 +49,13 @@ export function openSample(row, pair) {
 
 export function samples() {
   const { facts, exhibits, total } = pairing().samples;
-  const held = exhibits.length < total && `This file holds the maps of ${exhibits.length} of ${counted(total, "explanation")} by each explainer, and the scores of ${facts.length.toLocaleString("en")}.`;
-  return [title("Samples", "What each explainer made of the same input. ", held), live(["sample", "part", "pair", "across", "up", ...FILTERS], draw)];
+  const held =
+    exhibits.length < total &&
+    `Of ${counted(total, "sample")}, this file has the scores of ${facts.length.toLocaleString("en")} and the maps of ${exhibits.length}.`;
+  return [
+    title("Samples", "What each explainer made of the same input. ", held),
+    live(["sample", "part", "pair", "across", "up", ...FILTERS], draw),
+  ];
 }
 
 function draw() {
@@ -39,10 +64,16 @@ function draw() {
   if (!sample) return h("p.empty", "This file holds none of these samples.");
   const { exhibit } = sample;
   const games = unique(exhibit?.curves.map(([metric]) => metric) ?? []);
-  const game = (at) => curvePlot(pairing().metrics[at], curvesOf(exhibit.curves, at).map(([who, points]) => [who, unpack(points)]), "");
+  const game = (at) => curvePlot(pairing().metrics[at], curvesOf(exhibit.curves, at), "");
   return [
     picker(listed.length ? listed : [sample], sample),
-    h("div.block", facts(sample), exhibit ? [tiles(sample), legend(exhibit)] : h("p.empty", "The maps of this sample were not kept.")),
+    h(
+      "div.block",
+      facts(sample),
+      exhibit
+        ? [tiles(sample), legend(exhibit)]
+        : h("p.empty", "The maps of this sample were not kept."),
+    ),
     h("div.halves", games.map(game)),
     h("details", { open: !exhibit }, h("summary", "Every score of this sample"), scores(sample)),
   ];
@@ -50,10 +81,21 @@ function draw() {
 
 function picker(listed, sample) {
   const at = listed.indexOf(sample);
-  const step = (id, text, by) => h("button", { id, onclick: () => set({ sample: listed.at((at + by) % listed.length).row }) }, text);
-  const { classes, samples: { facts: all } } = pairing();
+  const step = (id, text, by) =>
+    h(
+      "button",
+      { id, onclick: () => set({ sample: listed.at((at + by) % listed.length).row }) },
+      text,
+    );
+  const {
+    classes,
+    samples: { facts: all },
+  } = pairing();
   const hasSeveralTargets = unique(all.map(([name]) => name)).length < all.length;
-  const options = listed.map(({ row, name, target }) => [row, hasSeveralTargets ? `${name}, for ${classes[target]}` : name]);
+  const options = listed.map(({ row, name, target }) => [
+    row,
+    hasSeveralTargets ? `${name}, for ${classes[target]}` : name,
+  ]);
   const outlines = document.body.classList;
   return h(
     "div.row.screen",
@@ -61,26 +103,41 @@ function picker(listed, sample) {
     step("previous", "← Previous", -1),
     step("next", "Next →", 1),
     sample.exhibit?.image && opacitySlider(),
-    sample.exhibit?.outlines?.length > 0 && checkbox("outlines", "Outlines", !outlines.contains("bare"), (isOn) => outlines.toggle("bare", !isOn)),
+    sample.exhibit?.outlines?.length > 0 &&
+      checkbox("outlines", "Outlines", !outlines.contains("bare"), (isOn) =>
+        outlines.toggle("bare", !isOn),
+      ),
   );
 }
 
 function facts({ name, target, label, prediction, probability, outcome }) {
-  const said = pairing().outputs === "value"
-    ? { Output: number(probability) }
-    : {
-        Predicted: `${prediction} (probability ${number(probability)})`,
-        Outcome: data.outcomes[outcome] ?? outcome,
-        "Maps explain": pairing().classes[target],
-      };
-  const known = Object.entries({ Sample: name, Label: label, ...said }).filter(([, value]) => value != null);
-  return h("dl.facts", { id: "facts" }, known.map(([term, value]) => h("div", h("dt", term), h("dd", value))));
+  const said =
+    pairing().outputs === "value"
+      ? { Output: number(probability) }
+      : {
+          Predicted: `${prediction} (probability ${number(probability)})`,
+          Outcome: data.outcomes[outcome] ?? outcome,
+          "Maps explain": pairing().classes[target],
+        };
+  const known = Object.entries({ Sample: name, Label: label, ...said }).filter(
+    ([, value]) => value != null,
+  );
+  return h(
+    "dl.facts",
+    { id: "facts" },
+    known.map(([term, value]) => h("div", h("dt", term), h("dd", value))),
+  );
 }
 
 function tiles({ row, name, exhibit }) {
   const { image, outlines, maps, texts, marked } = exhibit;
   const isPaired = ({ at }) => state.pair?.includes(at) ?? false;
-  const score = (metric, at) => h("div.line", h("span", heading(pairing().metrics[metric])), h("b", number(scoreOf(row, metric, at))));
+  const score = (metric, at) =>
+    h(
+      "div.line",
+      h("span", heading(pairing().metrics[metric])),
+      h("b", scoreText(metric, scoreOf(row, metric, at))),
+    );
   const tile = (explainer) =>
     h(
       isPaired(explainer) ? "figure.paired" : "figure",
@@ -88,14 +145,18 @@ function tiles({ row, name, exhibit }) {
       image
         ? picture(`The map of ${explainer.label}`, image, maps[explainer.at], outlines)
         : marks(pairing().features, texts, unpack(maps[explainer.at]), marked),
-      h("div.scores", unique([state.across, state.up]).map((metric) => score(metric, explainer.at))),
+      h(
+        "div.scores",
+        unique([state.across, state.up]).map((metric) => score(metric, explainer.at)),
+      ),
     );
   const explainers = shownExplainers().sort((a, b) => isPaired(b) - isPaired(a));
   const lacking = explainers.filter(({ at }) => maps[at] == null).map(({ label }) => label);
   return [
     h(
       `div.tiles.${pairing().modality}`,
-      image && h("figure", h("figcaption", "input"), picture(`Sample ${name}`, image, null, outlines)),
+      image &&
+        h("figure", h("figcaption", "input"), picture(`Sample ${name}`, image, null, outlines)),
       explainers.filter(({ at }) => maps[at] != null).map(tile),
     ),
     lacking.length > 0 && h("p.note", `No map from ${lacking.join(", ")}.`),
@@ -103,17 +164,26 @@ function tiles({ row, name, exhibit }) {
 }
 
 function legend({ image, marked }) {
-  const region = ([name, colour]) => h("span.scale", h("i.key", { style: `background: ${colour}` }), name);
+  const region = ([name, colour]) =>
+    h("span.scale", h("i.key", { style: `background: ${colour}` }), name);
   return h(
     "div.row",
     scale(Boolean(image)),
-    image ? pairing().regions.map(region) : marked.length > 0 && h("span.scale", h("span.marked", "underlined"), "is in the mask"),
+    image
+      ? pairing().regions.map(region)
+      : marked.length > 0 && h("span.scale", h("span.marked", "underlined"), "is in the mask"),
     h("span.scale", "Each map has its own scale."),
   );
 }
 
 function scores({ row }) {
   const { metrics } = pairing();
-  const line = (explainer) => [named(explainer), ...metrics.map((_, at) => number(scoreOf(row, at, explainer.at)))];
-  return scrolling("Scores of this sample", plainTable(["Explainer", ...metrics.map(heading)], shownExplainers().map(line)));
+  const line = (explainer) => [
+    named(explainer),
+    ...metrics.map((_, at) => scoreText(at, scoreOf(row, at, explainer.at))),
+  ];
+  return scrolling(
+    "Scores of this sample",
+    plainTable(["Explainer", ...metrics.map(heading)], shownExplainers().map(line)),
+  );
 }

@@ -29,8 +29,10 @@ export function live(keys, draw) {
 /** The choices to start from. Those that the last dataset and model share with these stay. */
 export function opening(at) {
   const [before, now] = [pairing(), data.pairings[at]];
-  const same = (list, key, index) => now[list].findIndex((each) => each[key] === before?.[list][index]?.[key]);
-  const metric = (index, usual) => (same("metrics", "label", index) < 0 ? usual : same("metrics", "label", index));
+  const same = (list, key, index) =>
+    now[list].findIndex((each) => each[key] === before?.[list][index]?.[key]);
+  const metric = (index, usual) =>
+    same("metrics", "label", index) < 0 ? usual : same("metrics", "label", index);
   const [across, up] = mostAtOdds(now);
   return {
     pairing: at,
@@ -55,15 +57,21 @@ export function reversals({ wins }, one, other) {
 
 function mostAtOdds({ parts, agreement }) {
   const count = ([one, other]) => reversals(parts[0], one, other).length;
-  return agreement.reduce((most, pair) => (count(pair) > count(most) ? pair : most), agreement[0] ?? [0, 0]);
+  return agreement.reduce(
+    (most, pair) => (count(pair) > count(most) ? pair : most),
+    agreement[0] ?? [0, 0],
+  );
 }
 
 export const FILTERS = ["search", "roles"];
 
 /** The explainers that pass the leaderboard's filters, each with its place in the tables. */
 export function shownExplainers() {
-  const passes = ({ label, role }) => state.roles.includes(role) && label.toLowerCase().includes(state.search);
-  return pairing().explainers.map((each, at) => ({ ...each, at })).filter(passes);
+  const passes = ({ label, role }) =>
+    state.roles.includes(role) && label.toLowerCase().includes(state.search);
+  return pairing()
+    .explainers.map((each, at) => ({ ...each, at }))
+    .filter(passes);
 }
 
 export function cell(metric, explainer) {

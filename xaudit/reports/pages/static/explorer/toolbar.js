@@ -12,7 +12,10 @@ export function toolbar(sections) {
       "div.pickers",
       datasetChoice(),
       modelChoice("model"),
-      live(["part"], () => [partChoice("prediction", "Predicted class"), partChoice("outcome", "Outcome")]),
+      live(["part"], () => [
+        partChoice("prediction", "Predicted class"),
+        partChoice("outcome", "Outcome"),
+      ]),
     ),
   ];
 }
@@ -23,17 +26,30 @@ function datasetChoice() {
     const own = data.pairings.filter((each) => each.dataset === chosen);
     set(opening(data.pairings.indexOf(own.find((each) => each.model === model) ?? own[0])));
   };
-  return choose("dataset", "Dataset", byValue(unique(data.pairings.map((each) => each.dataset))), dataset, open);
+  return choose(
+    "dataset",
+    "Dataset",
+    byValue(unique(data.pairings.map((each) => each.dataset))),
+    dataset,
+    open,
+  );
 }
 
 export function modelChoice(id) {
-  const options = data.pairings.flatMap(({ dataset, model }, at) => (dataset === pairing().dataset ? [[at, model]] : []));
+  const options = data.pairings.flatMap(({ dataset, model }, at) =>
+    dataset === pairing().dataset ? [[at, model]] : [],
+  );
   return choose(id, "Model", options, state.pairing, (at) => set(opening(at)));
 }
 
 /** The statistics are made for one class or one outcome, so choosing either clears the other. */
 function partChoice(by, label) {
-  const options = pairing().parts.flatMap((each, at) => (each.by === by ? [[at, `${each.name} (${each.samples})`]] : []));
+  const options = pairing().parts.flatMap((each, at) =>
+    each.by === by ? [[at, `${each.name} (${each.samples})`]] : [],
+  );
   const chosen = part().by === by ? state.part : 0;
-  return options.length > 0 && choose(by, label, [[0, "all"], ...options], chosen, (at) => set({ part: at, pair: null }));
+  return (
+    options.length > 0 &&
+    choose(by, label, [[0, "all"], ...options], chosen, (at) => set({ part: at, pair: null }))
+  );
 }

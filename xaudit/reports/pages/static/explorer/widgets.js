@@ -6,21 +6,35 @@ import { pairing, part } from "state.js";
 // Colours that colour-blind readers tell apart. Symbols and dashes say the same in grey print.
 export const ROLES = {
   method: { colour: "#0072b2", symbol: "circle", dash: "solid", about: "a real explainer" },
-  adversary: { colour: "#c45400", symbol: "diamond", dash: "dash", about: "a decoy built to score well" },
+  adversary: {
+    colour: "#c45400",
+    symbol: "diamond",
+    dash: "dash",
+    about: "a decoy built to score well",
+  },
   control: { colour: "#6b6b6b", symbol: "square", dash: "dot", about: "a decoy such as noise" },
 };
 
 export function number(value, digits = 3) {
   if (!Number.isFinite(value)) return "–";
-  const size = Math.abs(value);
-  const isExtreme = size >= 1e5 || (size > 1e-12 && size < 0.5 * 10 ** -digits && digits > 2);
-  const text = isExtreme ? value.toExponential(1) : value.toFixed(size >= 100 ? 0 : digits);
+  const isExtreme = Math.abs(value) >= 1e5 || (digits > 5 && value !== 0);
+  const text = isExtreme
+    ? value.toExponential(2)
+    : value.toFixed(Math.abs(value) >= 100 || digits > 5 ? 0 : digits);
   return text.replace(/^-(?=[0.]+$)/, "").replaceAll("-", "−");
 }
 
-export const interval = (low, high, digits) => (low == null ? "" : `${number(low, digits)} to ${number(high, digits)}`);
+/** With more digits than three only if all the metric's means are small. */
+export function scoreText(metric, value) {
+  const largest = Math.max(...part().cells[metric].map((each) => Math.abs(each?.[0] ?? 0)));
+  return number(value, largest ? Math.max(3, 1 - Math.floor(Math.log10(largest))) : 3);
+}
+
+export const interval = (metric, low, high) =>
+  low == null ? "" : `${scoreText(metric, low)} to ${scoreText(metric, high)}`;
 export const percent = (share) => (share == null ? "–" : `${Math.round(100 * share)}%`);
-export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export const counted = (count, noun) =>
+  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 export const arrow = ({ sign }) => (sign > 0 ? "↑" : "↓");
 export const heading = (metric) => `${metric.label} ${arrow(metric)}`;
 export const direction = ({ sign }) => `${sign > 0 ? "higher" : "lower"} is better`;
@@ -43,7 +57,11 @@ export function verdictOf(metric) {
 export function choose(id, label, options, chosen, onchoice) {
   const onchange = ({ target }) => onchoice(options[target.selectedIndex][0]);
   const items = options.map(([value, text]) => h("option", { selected: value === chosen }, text));
-  return h("label.field", h("span", label), h("select", { id, onchange, disabled: options.length < 2 }, items));
+  return h(
+    "label.field",
+    h("span", label),
+    h("select", { id, onchange, disabled: options.length < 2 }, items),
+  );
 }
 
 export const byPlace = (texts) => texts.map((text, at) => [at, text]);
@@ -56,11 +74,27 @@ export function checkbox(id, label, checked, onchoice) {
 }
 
 /** A table that may be wider than the screen, and that the keyboard can scroll. */
-export const scrolling = (label, table) => h("div.scrolling", { tabindex: 0, role: "region", "aria-label": label }, table);
+export const scrolling = (label, table) =>
+  h("div.scrolling", { tabindex: 0, role: "region", "aria-label": label }, table);
 
 export function plainTable(head, rows) {
-  const row = ([first, ...rest]) => h("tr", h("th", { scope: "row" }, first), rest.map((each) => h("td", each)));
-  return h("table.plain", h("thead", h("tr", head.map((each) => h("th", each)))), h("tbody", rows.map(row)));
+  const row = ([first, ...rest]) =>
+    h(
+      "tr",
+      h("th", { scope: "row" }, first),
+      rest.map((each) => h("td", each)),
+    );
+  return h(
+    "table.plain",
+    h(
+      "thead",
+      h(
+        "tr",
+        head.map((each) => h("th", each)),
+      ),
+    ),
+    h("tbody", rows.map(row)),
+  );
 }
 
 export function goTo(id) {

@@ -3,8 +3,15 @@
 import { data, h } from "dom.js";
 
 export function download(progress) {
-  const rows = progress.rated.map((map) => [map.item, progress.ratingOf(map), progress.rater, data.question]);
-  const lines = [["item", "rating", "rater", "question"], ...rows].map((row) => row.map(cell).join(",") + "\r\n");
+  const rows = progress.rated.map((map) => [
+    map.item,
+    progress.ratingOf(map),
+    progress.rater,
+    data.question,
+  ]);
+  const lines = [["item", "rating", "rater", "question"], ...rows].map(
+    (row) => row.map(cell).join(",") + "\r\n",
+  );
   // The byte order mark tells Excel that this is UTF-8.
   const file = new Blob(["\ufeff", ...lines], { type: "text/csv" });
   const name = `ratings-${progress.rater.replace(/[^\p{L}\p{M}\p{N}]+/gu, "-")}.csv`;

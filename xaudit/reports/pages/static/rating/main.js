@@ -18,11 +18,22 @@ function welcome() {
   refill(
     main,
     h("h1", data.question),
-    h("p", `You will see ${data.maps.length} maps of what led a model to its answer, shuffled, and with
-      no hint of what made each. Rate them from 1 (${data.ends[0]}) to 5 (${data.ends[1]}).`),
-    h("p", `You can stop and come back: this browser keeps your ratings. Nothing is sent anywhere, so
-      export them at the end, and pass that file on.`),
-    h("form.row", { onsubmit }, h("label", h("div", "Your name or initials"), name), h("button.main", "Start")),
+    h(
+      "p",
+      `You will see ${data.maps.length} maps of what led a model to its answer, shuffled, and with
+      no hint of what made each. Rate them from 1 (${data.ends[0]}) to 5 (${data.ends[1]}).`,
+    ),
+    h(
+      "p",
+      `You can stop and come back: this browser keeps your ratings. Nothing is sent anywhere, so
+      export them at the end, and pass that file on.`,
+    ),
+    h(
+      "form.row",
+      { onsubmit },
+      h("label", h("div", "Your name or initials"), name),
+      h("button.main", "Start"),
+    ),
     h("p.note", "This file embeds samples of the data. Share it only with those who may see them."),
   );
   name.focus();
@@ -51,15 +62,26 @@ function show(progress, at) {
   const count = progress.rated.length;
   refill(
     main,
-    h("p.note", { id: "count", "aria-live": "polite" }, `${rater}: ${count} of ${maps.length} rated`),
+    h(
+      "p.note",
+      { id: "count", "aria-live": "polite" },
+      `${rater}: ${count} of ${maps.length} rated`,
+    ),
     h("progress", { value: count, max: maps.length, "aria-labelledby": "count" }),
-    !progress.kept && h("p.warning", "This browser keeps nothing, so export before you close the page."),
-    maps[at] ? asking(maps[at], at, progress.ratingOf(maps[at]), rate) : closing(count === maps.length),
+    !progress.kept &&
+      h("p.warning", "This browser keeps nothing, so export before you close the page."),
+    maps[at]
+      ? asking(maps[at], at, progress.ratingOf(maps[at]), rate)
+      : closing(count === maps.length),
     h(
       "div.row",
       button("back", "← Back", () => go(at - 1), at === 0),
       button("skip", "Skip →", () => go(at + 1), at === maps.length),
-      h(maps[at] ? "button" : "button.main", { id: "export", disabled: !count, onclick: () => download(progress) }, "Export CSV"),
+      h(
+        maps[at] ? "button" : "button.main",
+        { id: "export", disabled: !count, onclick: () => download(progress) },
+        "Export CSV",
+      ),
       button("leave", "Change rater", welcome),
     ),
     h("p.note", "Keys: 1 to 5 rate, and ← and → move."),
@@ -71,15 +93,29 @@ function asking({ item, input, map }, at, given, rate) {
   const choice = (rating) =>
     h(
       "button",
-      { id: `rate-${rating}`, "aria-pressed": String(rating === given), onclick: () => rate(rating) },
+      {
+        id: `rate-${rating}`,
+        "aria-pressed": String(rating === given),
+        onclick: () => rate(rating),
+      },
       h("b", rating),
       h("small", { 1: data.ends[0], 5: data.ends[1] }[rating]),
     );
   return [
     h("h1", data.question),
-    h("p", `Map ${at + 1}`, explained != null && [" shows what speaks for ", h("b", explained)], "."),
+    h(
+      "p",
+      `Map ${at + 1}`,
+      explained != null && [" shows in red what speaks for the answer ", h("b", explained)],
+      ".",
+    ),
     image
-      ? h("figure.pair", { id: item }, picture("The image", image), picture("The image with the map", image, map))
+      ? h(
+          "figure.pair",
+          { id: item },
+          picture("The image", image),
+          picture("The image with the map", image, map),
+        )
       : h("figure.single", { id: item }, marks(features, texts, map)),
     h("div.row", scale(Boolean(image)), image && opacitySlider()),
     h("div.choices", SCALE.map(choice)),

@@ -10,14 +10,16 @@ export function h(selector, ...children) {
   const attributes = children[0]?.constructor === Object ? children.shift() : {};
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element[name] = value;
-    else if (value != null && value !== false) element.setAttribute(name, value === true ? "" : value);
+    else if (value != null && value !== false)
+      element.setAttribute(name, value === true ? "" : value);
   }
   element.append(...nodes(children));
   return element;
 }
 
 /** Nested lists as one, without the gaps that `condition && child` leaves. */
-export const nodes = (children) => children.flat(Infinity).filter((each) => each != null && each !== false);
+export const nodes = (children) =>
+  children.flat(Infinity).filter((each) => each != null && each !== false);
 
 /** Fill an element anew, and give the keyboard's focus back to whatever takes the same id. */
 export function refill(element, ...children) {

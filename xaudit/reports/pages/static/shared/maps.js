@@ -33,7 +33,11 @@ function bars(parts) {
   if (parts.length > MOST_BARS) parts.sort((a, b) => b.size - a.size).splice(MOST_BARS);
   const row = ({ name, text, size, colour, side, kind, title }) => [
     h(`span.name.${kind}`, { title: `${name} = ${text}` }, name, h("small", ` = ${text}`)),
-    h("span.track", { title }, h(`i.${side}`, { style: `width: ${100 * size}%; background: ${colour}` })),
+    h(
+      "span.track",
+      { title },
+      h(`i.${side}`, { style: `width: ${100 * size}%; background: ${colour}` }),
+    ),
   ];
   return h("div.bars", parts.map(row));
 }
@@ -47,7 +51,9 @@ function words(parts) {
 }
 
 export function scale(isImage) {
-  const [low, high] = isImage ? ["below the map’s median", "above it"] : ["speaks against", "speaks for"];
+  const [low, high] = isImage
+    ? ["counts less", "counts more than the map’s median"]
+    : ["speaks against", "speaks for"];
   const style = `background: linear-gradient(to right, ${AGAINST}, white, ${FOR})`;
   return h("span.scale", low, h("i", { style }), high);
 }
@@ -56,6 +62,14 @@ export function opacitySlider() {
   const root = document.documentElement;
   const value = getComputedStyle(root).getPropertyValue("--opacity").trim();
   const oninput = ({ target }) => root.style.setProperty("--opacity", target.value);
-  const slider = h("input", { id: "opacity", type: "range", min: 0, max: 1, step: 0.05, value, oninput });
+  const slider = h("input", {
+    id: "opacity",
+    type: "range",
+    min: 0,
+    max: 1,
+    step: 0.05,
+    value,
+    oninput,
+  });
   return h("label.inline.screen", "Opacity", slider);
 }
