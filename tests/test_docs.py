@@ -88,7 +88,8 @@ def run_config(config, cli):
             run_commands("\n".join(step.get("run", "") for step in job["steps"]), cli)
     elif "train" in config:
         settings = validate(TrainingConfig, config)
-        check_entries("datasets", [settings.train, settings.test or settings.train])
+        for entry in filter(None, [settings.train, settings.test]):
+            check_entries("datasets", [entry])
         check_entries("models", [settings.model])
     elif "datasets" in config and "models" in config:
         check_entries("models", config["models"])
@@ -117,7 +118,8 @@ def check_entries(kind, entries):
     except xaudit.InputError as error:
         if not (missing := re.search(r": (\S+) does not exist", str(error))):
             raise
-        assert (path := Path(missing[1])).is_relative_to(Path.cwd())
+        path = Path(missing[1])
+        assert path.is_relative_to(Path.cwd())
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch()
         check_entries(kind, entries)
@@ -138,7 +140,7 @@ def run_commands(text, cli):
             resolved(given["models"], given["explainers"] or ["gradcam"], overrides)
         elif words[0] == "reproduce":
             assert given["study"] in studies.STUDIES
-        elif words[0] == "run" and (given["ray"] or not Path(given["config"]).exists()):
+        elif words[0] == "run" and (given["ray"] or not Path(given["config"]).is_file()):
             path, _ = studies.locate(given["config"], Path())
             settings = validate(Config, requested(path, None, overrides).fields)
             check_entries("explainers", settings.explainers)
@@ -146,7 +148,8 @@ def run_commands(text, cli):
         elif words[0] in ("run", "check", "report", "list", "cache"):
             if "folder" in given and not Path(given["folder"]).exists():
                 xaudit.run("config.yaml", out=given["folder"])
-            assert (done := cli(*words)).status == 0, done.err
+            done = cli(*words)
+            assert done.status == 0, done.err
 
 
 def test_the_reference_page_is_current():

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -140,6 +141,18 @@ def test_the_hash_sees_through_wrappers_and_into_data_and_distrusts_what_it_cann
     assert (hashes(1.0) != hashes(2.0)).all()
     lock = threading.Lock()
     assert CodeHash(lock).number != CodeHash(lock).number
+
+
+def test_a_folder_that_a_setting_names_is_in_the_key(tmp_path):
+    def from_files(shape, *, folder: Path):
+        return torch.full(shape, float((folder / "level").read_text()))
+
+    entry, model, inputs = {"name": from_files, "folder": tmp_path / "kept"}, cnn(), images(1)
+    xaudit.metric("level", higher_is_better=True)(lambda maps: maps.amax((1, 2)))
+    entry["folder"].mkdir()
+    for level in 1, 20:
+        (entry["folder"] / "level").write_text(str(level))
+        assert scores_of(model, inputs, entry, "level", model_id="m") == level
 
 
 def test_a_changed_mask_is_not_stale_and_a_region_can_be_named():

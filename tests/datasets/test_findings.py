@@ -94,9 +94,11 @@ def test_evaluate_takes_a_table_of_findings_and_a_mask_for_each():
     left = (torch.arange(8) < 4).expand(4, 8, 8)
     labels = np.array(SIGNS) > 0
     for given, masks in [
-        (torch.tensor(labels).float(), torch.stack([left, left], 1)),
+        (torch.tensor(labels).float(), torch.stack([left, left & (torch.arange(8) > 0)], 1)),
         (pd.DataFrame(labels, columns=["a", "b"]), {"b": left, "a": left, "lung": ~left}),
     ]:
         options = {"explainers": ["saliency"], "metrics": ["relevance_mass"], "explain": "label"}
         result = xaudit.evaluate(space["Halves"](), inputs, labels=given, masks=masks, **options)
         assert scored(result) == {(0, 0): 1, (1, 0): 1, (1, 1): 0, (2, 1): 0}
+    with pytest.raises(xaudit.InputError, match="one-hot"):
+        xaudit.evaluate(space["Halves"](), inputs, labels=np.eye(2)[[0, 1, 1, 0]], **options)

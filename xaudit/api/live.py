@@ -100,7 +100,7 @@ def evaluate(
         raise InputError(f"attributions: an explainer already has the label '{min(clashes)}'")
     maps = {ready_made(label).reads[0]: values for label, values in own.items()}
     maps |= {} if truth is None else {"truth": truth}
-    columns = {**(subgroups or {}), **label_columns(labels, classes), "group": groups}
+    columns = {**(subgroups or {}), **label_columns(labels, classes, outputs), "group": groups}
     if outputs == "multilabel" or "label" not in columns:
         masks = by_finding(masks)
     folder = None if out is None else claim(Path(out), FORMAT)

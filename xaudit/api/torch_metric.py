@@ -30,7 +30,7 @@ class ExplanationMetric(Metric):
 
     def __init__(self, metric: Entry, explainer: Entry | None = None, **options: Any) -> None:
         super().__init__()
-        plugin = METRICS.one(*adopted(METRICS, [metric], None))
+        plugin = METRICS.one(adopted(METRICS, [metric], None)[0])
         bounds = zip(("plot_lower_bound", "plot_upper_bound"), plugin.bounds, strict=True)
         vars(self).update(bounds, higher_is_better=plugin.higher_is_better)  # they refuse to be set
         explainers = [] if explainer is None else [explainer]

@@ -61,9 +61,6 @@ class CodeHash:
             case Path() if value.is_file():
                 with value.open("rb") as file:
                     return [str(value), hashlib.file_digest(file, "sha256").digest()]
-            case Path() if value.is_dir():
-                files = [(each, each.stat()) for each in sorted(value.rglob("*")) if each.is_file()]
-                return [(str(each), stat.st_size, stat.st_mtime_ns) for each, stat in files]
             case CodeType():
                 arguments = value.co_argcount, value.co_varnames
                 return [

@@ -85,10 +85,12 @@ class Pairing:
         self.classes = findings = Findings(**vars(self.classes), samples=self.data.samples, **more)
         with blaming(self._culprit):
             self.samples = self.samples.assign(**findings.columns())
-        if findings.regions([*self.masks.areas]):
+        if regions := findings.regions([*self.masks.areas]):
             # Its area depends on the target, so reports take it from that finding's column.
             self.masks.areas = {OWN_REGION: np.full(len(self.samples), np.nan)} | self.masks.areas
-            self.samples[f"area of {OWN_REGION}"] = np.nan
+            named = {findings.names[at]: region for at, region in regions.items()}
+            for name, region in (named | {OWN_REGION: OWN_REGION}).items():
+                self.samples[f"area of {name}"] = self.masks.areas[region]
 
     def case(self, questions: np.ndarray, reads: Collection[str] = ()) -> Case:
         """The case for some (row, target) pairs. What is costly to give is given only if read."""

@@ -30,7 +30,7 @@ def is_dicom(path: Path) -> bool:
 
 
 def is_dicom_image(path: Path) -> bool:
-    """Not an index, a report or a presentation state. A damaged file is reported if it is read."""
+    """Not an index, a report or a presentation state."""
     if path.stem.upper() == "DICOMDIR" or not is_dicom(path):
         return False
     header = header_of(path)
@@ -127,7 +127,7 @@ def _grey(pixels: np.ndarray, data: Any) -> np.ndarray:
         shown = pixels / 255
     else:
         padding = data.get("PixelPaddingValue"), data.get("PixelPaddingRangeLimit")
-        ends = [end for end in padding if isinstance(end, int)] or [np.inf]
+        ends: list[float] = [end for end in padding if isinstance(end, int)] or [np.inf]
         real = (pixels < min(ends)) | (pixels > max(ends))
         low, high = np.quantile(values[real] if real.any() else values, [0, 1])
         shown = (values - low) / (high - low or 1)

@@ -10,7 +10,8 @@ from typing import Any
 
 import pandas as pd
 
-from xaudit.datasets.dicom import header_of, is_dicom
+from xaudit.datasets.dicom import header_of
+from xaudit.datasets.image_files import read_as_dicom
 
 _IDENTIFIERS = ("PatientID", "OtherPatientIDs", "PatientBirthDate", "AccessionNumber")
 _SHORTEST_WITHIN_A_WORD = 5
@@ -22,7 +23,7 @@ _numbers: dict[str, int] = {}
 
 def anonymised(samples: pd.DataFrame, files: Sequence[Path | None]) -> pd.DataFrame:
     """For each DICOM file: a numbered `group`, and no text that gives its patient away."""
-    rows = [row for row, file in enumerate(files) if file and is_dicom(file)]
+    rows = [row for row, file in enumerate(files) if file and read_as_dicom(file)]
     if not rows:
         return samples
     table = samples.reindex(columns=dict.fromkeys([*samples, "group"])).astype(object)

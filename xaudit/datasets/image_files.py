@@ -59,6 +59,10 @@ def _is_image(path: Path) -> bool:
     return path.suffix.lower() in SUFFIXES or is_dicom_image(path)
 
 
+def read_as_dicom(path: Path) -> bool:
+    return path.suffix.lower() not in SUFFIXES and is_dicom(path)
+
+
 def _refuse_volume(path: Path) -> None:
     if path.name.lower().endswith(_VOLUMES):
         raise InputError("it is a volume, and images must be 2-D: save the slices that you need")
@@ -88,7 +92,7 @@ def grey_or_rgb(image: Image.Image) -> Image.Image:
 def read_mask(path: Path, image_path: Path | None, size: tuple[int, int]) -> Image.Image:
     """A black and white picture of `size`, which is that of the upright image."""
     mask = ImageOps.exif_transpose(_decoded(path, is_mask=True))
-    if not _same_aspect(mask.size, size) and image_path and not is_dicom(image_path):
+    if not _same_aspect(mask.size, size) and image_path and not read_as_dicom(image_path):
         # It may have been drawn on the stored pixels, by a tool that ignores EXIF.
         with Image.open(image_path) as image:
             orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
@@ -124,7 +128,7 @@ def _decoded(path: Path, is_mask: bool = False) -> Image.Image:
     with blaming(f"cannot read the image {path}", Exception):
         limits.within(limits.FILE_BYTES, path.stat().st_size, "bytes")
         _refuse_volume(path)
-        if is_dicom(path):
+        if read_as_dicom(path):
             return read_dicom(path, as_stored=is_mask)
         try:
             with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):

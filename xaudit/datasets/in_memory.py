@@ -112,7 +112,9 @@ class InMemory:
             return rows.set_axis(frame.columns, axis=1)
 
 
-def label_columns(labels: Any, classes: Sequence[str] | None) -> dict[str, Any]:
+def label_columns(
+    labels: Any, classes: Sequence[str] | None, outputs: str | None
+) -> dict[str, Any]:
     """One column of labels, or from an N×findings table a column of 0 and 1 for each finding."""
     values = labels.cpu() if isinstance(labels, Tensor) else labels
     if (array := np.asarray(values, dtype=object)).ndim != 2 or array.shape[1] == 1:
@@ -120,6 +122,8 @@ def label_columns(labels: Any, classes: Sequence[str] | None) -> dict[str, Any]:
     marks = pd.DataFrame(array).convert_dtypes().replace(-1, pd.NA)
     if not (marks.isin([0, 1]) | marks.isna()).all(axis=None):
         raise InputError("labels: a table of findings holds 1, 0, and −1 or NaN where unknown")
+    if outputs is None and (marks.sum(axis=1) == 1).all():
+        raise InputError("labels: for one-hot rows pass their argmax, or set outputs='multilabel'")
     names = list(getattr(labels, "columns", classes or range(array.shape[1])))
     if len(names) != array.shape[1]:
         raise InputError(f"labels: there are {array.shape[1]} findings, but {len(names)} `classes`")
@@ -128,7 +132,11 @@ def label_columns(labels: Any, classes: Sequence[str] | None) -> dict[str, Any]:
 
 def by_finding(masks: Any) -> Any:
     """N×findings×H×W masks as a region for each finding, by its number."""
-    if isinstance(masks, Mapping | None) or getattr(masks, "ndim", 0) != 4 or masks.shape[1] == 1:
+    if (
+        isinstance(masks, Mapping | None)
+        or getattr(masks, "ndim", 0) != 4
+        or (masks == masks[:, :1]).all()
+    ):
         return masks
     return {str(at): masks[:, at] for at in range(masks.shape[1])}
 

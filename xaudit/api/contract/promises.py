@@ -146,8 +146,10 @@ class _Grids:
     def run(self, labels: list[str], arguments: Mapping[str, Any], **more: Any) -> dict[str, Found]:
         if not labels:
             return {}
-        listed = {f"{self.kind}s": [{**self.entries[label], "label": label} for label in labels]}
-        partners = {"explainers": [_maps("signed")], "metrics": [_ANY_MAP]}
+        listed: dict[str, Any] = {
+            f"{self.kind}s": [{**self.entries[label], "label": label} for label in labels]
+        }
+        partners: dict[str, Any] = {"explainers": [_maps("signed")], "metrics": [_ANY_MAP]}
         try:
             result = evaluate(**(partners | dict(arguments) | listed | more))
         except InputError as error:  # it stops the whole grid, so find whose it is

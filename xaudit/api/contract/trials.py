@@ -31,7 +31,7 @@ def _reversed(values: Any) -> Any:
         return {key: _reversed(each) for key, each in values.items()}
     if isinstance(values, Tensor):
         return values.flip(0)
-    return values[::-1] if np.iterable(values) and not isinstance(values, str) else values
+    return values if isinstance(values, str) or not hasattr(values, "__len__") else values[::-1]
 
 
 def usual_trials() -> list[Trial]:

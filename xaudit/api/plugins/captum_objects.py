@@ -18,6 +18,7 @@ from xaudit.api.plugins.binding import as_maps, bound_fields, counting, one_by_o
 from xaudit.bench.case import Case
 from xaudit.bench.code_hash import CodeHash
 from xaudit.bench.errors import InputError, unknown
+from xaudit.bench.modalities.table import Tables
 from xaudit.bench.model.copies import private_copy
 from xaudit.bench.model.head import as_matrix
 from xaudit.bench.parameters import Schema
@@ -59,7 +60,7 @@ def _parameters(method: Any) -> set[str]:
 
 
 def _plain_columns(case: Case, _: object) -> str | None:
-    plain = case.modality.name != "table" or case.modality.columns.plain  # type: ignore[attr-defined]
+    plain = not isinstance(case.modality, Tables) or case.modality.columns.plain
     return None if plain else "it needs a table of plain numbers"
 
 

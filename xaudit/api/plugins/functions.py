@@ -122,7 +122,7 @@ class _Own:
     """A function, read by its signature: what it is to be handed, and what a config may set."""
 
     def __init__(self, function: Function, choices: Mapping[str, offered.Argument], **ours: Any):
-        self.function, self.arguments, settings = function, {}, {}
+        self.function, self.arguments, settings = function, {}, dict[str, Any]()
         with blaming("its signature", Exception):
             parameters = inspect.signature(function).parameters
         for name, each in parameters.items():
@@ -157,7 +157,7 @@ class _Own:
         def bind(parameters: Mapping[str, Any], base: Path) -> dict[str, Any]:
             settings = dict(validate(self.schema, parameters, base))
             # A dataset is known by the samples that it gives, and only its code is on record.
-            read = settings if work is not _dataset else {}
+            read = [] if work is _dataset else [settings, *map(_listing, settings.values())]
             with _beside(self.function):
                 code = CodeHash(self.function, read, package=self._home("__name__").split(".")[0])
             call = partial(self.function, **{k: settings[k] for k in self.own_settings})
@@ -184,6 +184,12 @@ class _Own:
             return _PATHS.get(annotation, annotation)
         types = {bool: bool, int: int | float, float: float, str: str}
         return types.get(type(parameter.default), Any)
+
+
+def _listing(setting: object) -> list[object]:
+    """A folder's files, by size and time."""
+    files = sorted(setting.rglob("*")) if isinstance(setting, Path) and setting.is_dir() else []
+    return [(str(f), f.stat().st_size, f.stat().st_mtime_ns) for f in files if f.is_file()]
 
 
 def _space(function: Function) -> dict[str, Any]:

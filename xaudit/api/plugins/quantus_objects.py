@@ -22,6 +22,7 @@ from xaudit.bench.case import Case, Explanation
 from xaudit.bench.code_hash import CodeHash
 from xaudit.bench.errors import InputError, Undefined
 from xaudit.bench.hashing import digest
+from xaudit.bench.modalities.table import Tables
 from xaudit.bench.parameters import Schema, validate
 from xaudit.bench.plugins import Family, Metric
 
@@ -41,7 +42,7 @@ _ACROSS_SAMPLES = {
     "SensitivityN": "sensitivity_n",
     "Sufficiency": "local_sufficiency",
 }
-_LAST_CALL = {"a_axes": None, "explain_func": None, "explain_func_kwargs": {}}
+_LAST_CALL: dict[str, Any] = {"a_axes": None, "explain_func": None, "explain_func_kwargs": {}}
 
 
 class _Settings(Schema):
@@ -72,9 +73,8 @@ def quantus_metric(given: Any) -> Metric:
         if "get_random_layer_generator" in uses and not case.model.survey.has_weights:
             return "the model has no weights to randomise"
         takes = {each.name for each in getattr(given, "data_applicability", ())}
-        if case.modality.name == "table" and (
-            "TABULAR" not in takes or case.modality.categorical.any()
-        ):  # type: ignore[attr-defined]
+        table = case.modality
+        if isinstance(table, Tables) and ("TABULAR" not in takes or table.categorical.any()):
             return "it needs images" + " or a table of plain numbers" * ("TABULAR" in takes)
         return None
 
