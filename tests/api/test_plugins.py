@@ -208,6 +208,21 @@ def test_one_function_serves_texts_and_tables_and_is_skipped_where_it_cannot():
     assert maps_of(risk, mixed_table(12)[0], leave_one_out).shape == (12, 5)
 
 
+def test_needing_gradients_means_at_the_inputs():
+    @xaudit.explainer(needs="gradients")
+    def slope(model, inputs):
+        return torch.autograd.grad(model(inputs.requires_grad_())[:, 1].sum(), inputs)[0]
+
+    model, (rows, labels) = torch.nn.Linear(3, 2), mixed_table(40)
+    torch.testing.assert_close(
+        maps_of(model, torch.randn(4, 3), slope)[0], model.weight[1].detach()
+    )
+    result = xaudit.evaluate(
+        "logistic", rows, labels=labels, explainers=[slope], metrics=["sparseness"]
+    )
+    assert result.scores["note"].str.startswith("skipped").all()
+
+
 def test_global_draws_are_the_same_in_any_batch_and_differ_between_samples():
     def noise(shape):
         return np.random.rand(*shape) + torch.rand(shape).numpy()

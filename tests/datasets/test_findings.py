@@ -20,7 +20,7 @@ SIGNS = [(1, -1), (1, 1), (-1, 1), (-1, -1)]
 MANIFEST = """file,Left side,right,finding,x0,y0,x1,y1
 0.png,1,0,left side,0,0,4,8
 1.png,1.0,yes,left side,0,0,4,8
-1.png,1,1,Right,4,0,8,8
+1.png,NA,1e+00,Right,4,0,8,8
 2.png,-1,1,right,0,0,2,8
 3.png,1,0,,,,,
 """

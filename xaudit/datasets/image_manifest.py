@@ -29,8 +29,8 @@ FILE = (
 LABEL = ("label", "class", "target")
 PATIENT = ("patient", "patient_id", "patientid", "subject", "subject_id", "subjectid")
 CORNERS = ["x0", "y0", "x1", "y1"]
-_MARKS: dict[str, str | None] = {"1": "1", "true": "1", "yes": "1", "-1": None, "−1": None}
-_MARKS |= {"0": "0", "false": "0", "no": "0"}
+_MARKS: dict[str, str | None] = {"1": "1", "true": "1", "yes": "1"}
+_MARKS |= {"0": "0", "false": "0", "no": "0"} | dict.fromkeys(["-1", "na", "n/a", "nan"])
 
 Box = tuple[float, ...]
 
@@ -103,7 +103,9 @@ def _whole_number(cell: str) -> str:
 def _marks(table: pd.DataFrame, finding: str) -> pd.Series:
     if (column := plain_name(finding)) not in table:
         raise InputError(f"findings: {unknown('column', finding, table)}")
-    cells = table[column].dropna().map(lambda cell: re.sub(r"[.,]0+$", "", cell.strip().lower()))
+    cells = table[column].dropna().map(str.lower).astype(str)
+    numbers = pd.to_numeric(cells.str.replace(",", ".").str.replace("−", "-"), errors="coerce")
+    cells = cells.where(numbers.isna(), numbers.map("{:g}".format))
     if len(strange := cells[~cells.isin(list(_MARKS))]):
         line, cell = next(iter(strange.items()))
         raise InputError(

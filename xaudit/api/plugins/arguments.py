@@ -1,6 +1,7 @@
 """What the user's function is handed, by the names of its arguments."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,7 @@ from torch import Tensor
 from xaudit.api.plugins.binding import Classifier, as_tensor
 from xaudit.bench import needs
 from xaudit.bench.case import Case, Explanation
+from xaudit.bench.model.staged import embedded
 from xaudit.bench.plugins import Need
 from xaudit.bench.probes.responses import respond
 
@@ -31,6 +33,22 @@ def has_truth(case: Case, parameters: Any) -> str | None:
 
 def has_numbers(case: Case, parameters: Any) -> str | None:
     return None if case.inputs.is_floating_point() else "it needs images or a table"
+
+
+def has_gradients(case: Case, parameters: Any) -> str | None:
+    """At the inputs themselves. Built-in explainers also take them behind an encoder."""
+    if reason := has_numbers(case, parameters) or needs.gradients(case, parameters):
+        return reason
+    with suppress(RuntimeError):
+        if embedded(
+            case.model.network(), case.inputs.clone().requires_grad_()
+        ).points.requires_grad:
+            return None
+    return "the model encodes its inputs, so it gives no gradients at them"
+
+
+NEEDS: dict[str, Need] = {"images": needs.images, "tables": needs.tables, "texts": needs.texts}
+NEEDS |= {"gradients": has_gradients}
 
 
 def _response(case: Case, _: object) -> Callable[[Any], Tensor]:

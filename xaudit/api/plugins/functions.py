@@ -6,14 +6,13 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, create_model
 from torch import Tensor
 
 from xaudit.api.plugins import arguments as offered
 from xaudit.api.plugins.binding import as_maps, as_tensor, bound_fields, repeatably
-from xaudit.bench import needs as built_in
 from xaudit.bench.case import Case, Explanation
 from xaudit.bench.code_hash import CodeHash
 from xaudit.bench.errors import InputError, blaming, unknown
@@ -25,7 +24,6 @@ from xaudit.bench.user_code import importing_from, is_installed
 from xaudit.datasets.records import dataset_of
 
 Function = Callable[..., Any]
-NeedName = Literal["images", "tables", "texts", "gradients"]
 _PATHS = {Path: ExistingPath, Path | None: ExistingPath | None}
 
 
@@ -143,9 +141,9 @@ class _Own:
 
     def declared(self, traits: BaseModel) -> dict[str, Any]:
         stated, wanted = dict(traits), self.arguments.values()
-        if strangers := set(stated["needs"]) - set(get_args(NeedName)):
-            raise InputError(f"needs: {unknown('need', min(strangers), get_args(NeedName))}")
-        needs = [getattr(built_in, name) for name in stated["needs"]]
+        if strangers := set(stated["needs"]) - offered.NEEDS.keys():
+            raise InputError(f"needs: {unknown('need', min(strangers), offered.NEEDS)}")
+        needs = [offered.NEEDS[name] for name in stated["needs"]]
         return stated | {
             "needs": needs + [need for each in wanted for need in each.needs],
             "reads": tuple(sorted({kind for each in wanted for kind in each.reads})),
