@@ -95,6 +95,9 @@ def explain(
         list[str] | None,
         Option("--set", metavar="KEY=VALUE", help="As masks=1000; a list of values is a sweep."),
     ] = None,
+    plugins: Annotated[
+        list[Path] | None, Option("--plugin", help="A file of your own explainers; repeatable.")
+    ] = None,
     out: Annotated[Path, Option(help="The folder to add to.")] = Path("runs/maps"),
     device: Device = None,
     cache: Cache = True,
@@ -105,6 +108,7 @@ def explain(
         models=models,
         explainers=explainers or ["gradcam"],
         classes=classes or ["predicted"],
+        plugins=plugins or (),
         overrides=overrides or (),
         out=out,
         device=device,

@@ -35,7 +35,7 @@ def test_markdown_has_every_metric_with_its_winner_in_bold(analyses):
 
 def test_latex_keeps_users_text_as_text(analyses):
     name = r"{[}a{]}\_b \& 5\% \#\{\$\textasciitilde{}\textasciicircum{}\textbackslash{}input\{x\}"
-    first = r"\textless{}\textbar{}{*} & method & \textbf{\shortstack{$-$0.250\\"
+    first = r"\textless{}\textbar{}{*} & method & \textbf{\scorecell{$-$0.250}"
     assert name + first in as_latex(analyses)
 
 

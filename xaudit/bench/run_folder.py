@@ -27,9 +27,10 @@ class Run:
     views: pd.DataFrame  # SAMPLE, target, explainer, view, and each view's own columns
 
     def only(self, samples: pd.DataFrame) -> "Run":
-        """The part of the run that is about these samples. Views are of a whole run."""
-        keys = samples[SAMPLE]
+        """The part of the run that is about these samples, or targets. Views are of a whole run."""
+        keys = samples.filter([*SAMPLE, "target"])
         parts = {name: getattr(self, name).merge(keys) for name in TABLES if name != "views"}
+        parts["samples"] = self.samples.merge(keys[SAMPLE].drop_duplicates())
         return replace(self, **parts, views=self.views[:0])
 
     def write(self, folder: Path) -> None:

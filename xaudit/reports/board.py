@@ -27,9 +27,21 @@ class Board:
         self.scores = self.own(run.scores)
         questions = self.scores[QUESTION].drop_duplicates()
         self.samples = questions.merge(self.own(run.samples)).set_index(QUESTION)
+        if record.outputs == "multilabel":
+            self._name_findings()
         self.groups = patients_of(self.samples.reset_index())
         self.raw = self.by_metric(self.scores)
         self.contests = self.contests_of(self.raw)
+
+    def _name_findings(self) -> None:
+        """Each question's finding, and the area of that finding's own mask."""
+        samples, names = self.samples, self.record.classes
+        targets = samples.index.get_level_values("target")
+        if "finding" not in samples:
+            samples["finding"] = np.take(names, targets)
+        for number, name in enumerate(names):
+            if (area := f"area of {name}") in samples and "area of own finding" in samples:
+                samples.loc[targets == number, "area of own finding"] = samples[area]
 
     @cached_property
     def noted(self) -> pd.DataFrame:

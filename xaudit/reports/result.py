@@ -172,9 +172,8 @@ class Result:
 
     def write_page(self, path: str | PathLike[str], samples: bool = True) -> None:
         """Write report.html alone, under any name."""
-        with replacing(Path(path)) as partial:
-            page = explorer.explorer(self.manifest, self.analyses, samples)
-            partial.write_text(page, encoding="utf-8")
+        page = explorer.explorer(self.manifest, self.analyses, samples)
+        Path(path).write_text(page, encoding="utf-8")
 
     def _write_reports(
         self,

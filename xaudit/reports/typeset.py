@@ -10,6 +10,9 @@ from xaudit.reports.markdown import escaped, estimates, markdown_table
 
 _CAPTION = "Means with 95% intervals. The first rank on each metric is in bold."
 _ACROSS = 5  # metrics in one table
+_STACK = (
+    r"\providecommand{\scorecell}[2]{\begin{tabular}[t]{@{}c@{}}#1\\[-1pt]\tiny#2\end{tabular}}"
+)
 _LATEX = {
     **{special: f"\\{special}" for special in "&%$#_{}"},
     **{special: f"{{{special}}}" for special in "[]*"},  # which a line break would take as its own
@@ -35,7 +38,7 @@ def as_markdown(analyses: Sequence[Analysis]) -> str:
 
 
 def as_latex(analyses: Sequence[Analysis]) -> str:
-    lines = [r"% Needs \usepackage{booktabs}."]
+    lines = [r"% Needs \usepackage{booktabs}.", _STACK]
     for analysis in analyses:
         for cells, best in _tables(analysis):
             texts = cells.map(latex).apply(_stacked)
@@ -44,7 +47,7 @@ def as_latex(analyses: Sequence[Analysis]) -> str:
                 r"\begin{table*}\centering\scriptsize\setlength{\tabcolsep}{3pt}",
                 rf"\caption{{{latex(f'{analysis.title}. {_CAPTION}')}}}",
                 rf"\begin{{tabular}}{{ll{'c' * (cells.shape[1] - 2)}}}",
-                *[r"\toprule", _row([latex(name) for name in cells]), r"\midrule"],
+                *[r"\toprule", _row([_heading(name) for name in cells]), r"\midrule"],
                 *map(_row, body),
                 *[r"\midrule", _row(verdicts), r"\bottomrule", r"\end{tabular}", r"\end{table*}"],
             ]
@@ -71,12 +74,20 @@ def _tables(analysis: Analysis) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
         yield pd.DataFrame(cells), best.reindex(columns=list(cells), fill_value=False).astype(bool)
 
 
+def _heading(name: str) -> str:
+    """A long name is broken after its last underscore."""
+    start, underscore, end = name.rpartition("_")
+    if not (underscore and len(name) > 16):
+        return latex(name)
+    return rf"\shortstack{{{latex(start + underscore)}\\{latex(end)}}}"
+
+
 def _stacked(column: pd.Series) -> pd.Series:
     """In a metric's column, the interval goes in small print under its mean."""
     if column.name in ("explainer", "role"):
         return column
     signed = column.map(lambda cell: re.sub(r"-(?=\d)", "$-$", cell))
-    return signed.str.replace(r"(\S+) (\{\[.*)", r"\\shortstack{\1\\\\\\tiny\2}", regex=True)
+    return signed.str.replace(r"(\S+) (\{\[.*)", r"\\scorecell{\1}{\2}", regex=True)
 
 
 def _row(cells: Sequence[str]) -> str:

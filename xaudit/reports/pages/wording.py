@@ -113,7 +113,7 @@ def reason(found: Mapping[str, Any]) -> str:
     match found.get("verdict"):
         case "fooled":
             winners = _few(found["fooled_by"].split(", "))
-            return f"The best real method, {found['best_method']}, is matched by {winners}."
+            return f"{winners} did as well as the best real method, {found['best_method']}."
         case "resisted":
             return f"{found['best_method']} is clearly ahead of every decoy."
         case "inconclusive" if "hint" not in found:

@@ -35,7 +35,7 @@ export function labelSides(points, width, height) {
       left: xs[at] - MARKER - long,
       center: xs[at] - long / 2,
     };
-    const boxes = ["top", "bottom", "middle"].flatMap((level) =>
+    const boxes = Object.keys(LIFTS).flatMap((level) =>
       Object.entries(starts).map(([side, left]) => ({
         name: `${level} ${side}`,
         left,

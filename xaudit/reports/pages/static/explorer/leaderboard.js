@@ -27,7 +27,8 @@ export function leaderboard() {
     title(
       "Leaderboard",
       `Mean scores on ${scope()}, with 95% intervals. A dot further
-    right is better, and each metric’s winner is shaded. Click a metric to sort by it.`,
+    right is better, and each metric’s winner is shaded.`,
+      h("span.screen", " Click a metric to sort by it."),
     );
   return [
     live(["part"], about),
