@@ -39,6 +39,7 @@ export function curvesOf(all, metric) {
 }
 
 function intervals(metric, scored) {
+  if (!scored.length) return h("p.empty", `No score to plot. ${cell(state.metric, 0).note ?? ""}`);
   const traces = Object.entries(ROLES).map(([role, { colour, symbol }]) => {
     const own = scored.filter((each) => each.role === role);
     return {

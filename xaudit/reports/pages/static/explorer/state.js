@@ -37,7 +37,7 @@ export function opening(at) {
   return {
     pairing: at,
     part: 0,
-    metric: metric(state.metric, 0),
+    metric: metric(state.metric, Math.max(0, now.parts[0].cells.findIndex(hasScore))),
     across: metric(state.across, across),
     up: metric(state.up, up),
     pair: null,
@@ -54,6 +54,8 @@ export function reversals({ wins }, one, other) {
     beaten.filter((second) => wins[other][second].includes(first)).map((second) => [first, second]),
   );
 }
+
+const hasScore = (column) => column.some((each) => each?.[0] != null);
 
 function mostAtOdds({ parts, agreement }) {
   const count = ([one, other]) => reversals(parts[0], one, other).length;

@@ -36,7 +36,7 @@ export const percent = (share) => (share == null ? "–" : `${Math.round(100 * s
 export const counted = (count, noun) =>
   `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 export const arrow = ({ sign }) => (sign > 0 ? "↑" : "↓");
-export const heading = (metric) => `${metric.label} ${arrow(metric)}`;
+export const heading = (metric) => `${metric.label}\u00a0${arrow(metric)}`;
 export const direction = ({ sign }) => `${sign > 0 ? "higher" : "lower"} is better`;
 export const unique = (values) => [...new Set(values)];
 
