@@ -4,7 +4,7 @@ BIN := .venv/bin
 DATA ?= $(XAUDIT_DATA)
 RESULTS := chest_xray mask-noise pneumonia shape aneurysm integrated-gradients hate-speech toxic_spans
 
-.PHONY: demo test lint bench gate baseline $(RESULTS)
+.PHONY: demo test lint bench gate baseline reference $(RESULTS)
 
 demo: .venv/.installed
 	$(BIN)/xaudit run demo
@@ -24,6 +24,9 @@ bench: .venv/.installed-dev
 gate baseline: .venv/.installed
 	$(BIN)/xaudit run tests/gate/config.yaml --out runs/gate --no-cache
 	$(BIN)/xaudit check runs/gate --baseline tests/gate/baseline.json $(if $(filter baseline,$@),--update)
+
+reference: .venv/.installed
+	$(BIN)/python -m xaudit.api.reference docs/reference.md
 
 # Each of these makes its files in docs/results again, at the size that is published there.
 $(RESULTS): .venv/.installed

@@ -171,7 +171,8 @@ def result_of(
     samples = pd.DataFrame({"dataset": "d", "model": "m", "sample": range(count), "group": groups})
     samples["group"] = samples["group"].astype("string")
     curves = table[:0].assign(curve=None)
-    return Result(Run(manifest, table, samples, curves, pd.concat(varied), table[:0], table[:0]))
+    views = table[:0].assign(view="")
+    return Result(Run(manifest, table, samples, curves, pd.concat(varied), table[:0], views))
 
 
 def mixed_table(count=80, seed=0):

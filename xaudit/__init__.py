@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from xaudit.api.callback import ExplanationScores
     from xaudit.api.contract import check_plugin
     from xaudit.api.plugins.functions import dataset, explainer, metric
+    from xaudit.api.ratings import read_ratings
     from xaudit.api.torch_metric import ExplanationMetric
     from xaudit.bench.errors import InputError, Undefined
     from xaudit.bench.modalities.text.words import words
@@ -35,6 +36,7 @@ __all__ = [
     "load",
     "metric",
     "preset",
+    "read_ratings",
     "reproduce",
     "run",
     "train",
@@ -59,6 +61,7 @@ _HOMES = {
     "load": "reports.result",
     "metric": "api.plugins.functions",
     "preset": "studies",
+    "read_ratings": "api.ratings",
     "reproduce": "studies.study",
     "run": "api",
     "train": "api",

@@ -42,6 +42,7 @@ RESULTS = {
             "steps=25",
             "stability_images=5",
             "neighbors=1",
+            "figure_masks=1000",
         ],
         {"report.md": "shape.md", "table_1.csv": "shape.csv", "table_1.png": "shape.png"},
     ),

@@ -102,3 +102,13 @@ def test_evaluate_takes_a_table_of_findings_and_a_mask_for_each():
         assert scored(result) == {(0, 0): 1, (1, 0): 1, (1, 1): 0, (2, 1): 0}
     with pytest.raises(xaudit.InputError, match="one-hot"):
         xaudit.evaluate(space["Halves"](), inputs, labels=np.eye(2)[[0, 1, 1, 0]], **options)
+
+
+def test_the_leaderboard_splits_by_finding(two_findings):
+    result = xaudit.run(two_findings.path, overrides=["explain=label", "by=finding"])
+    boards = {name: part.leaderboard.iloc[0] for name, part in result.split("finding").items()}
+    found = {name: (row["mean"], row["n"], row["mask_area"]) for name, row in boards.items()}
+    assert found == {"Left side": (1, 2, 0.5), "right": (0.5, 2, 0.375)}
+    assert result.gaps("finding")["gap"].tolist() == [0.5]
+    result.save(two_findings.out)
+    assert len(list(two_findings.out.glob("by/finding/*/leaderboard.csv"))) == 2

@@ -84,7 +84,7 @@ def explain(
     with open_store(cache_path) as store:
         bench = Bench(seed, place(device, sources.values()), store, Meter())
         with isolated(seed, bench.device):
-            pairings = [Pairing(("images", k), data, v, bench) for k, v in sources.items()]
+            pairings = (Pairing(("images", k), data, v, bench) for k, v in sources.items())
             jobs = [_Job(pairing, methods, listed(classes), folder) for pairing in pairings]
             index = pd.concat([job.done(console) for job in jobs], ignore_index=True)
     return Explained(index, sum(job.written for job in jobs), bench.meter.rows)
@@ -108,6 +108,7 @@ class _Job:
             for method in methods:
                 with blaming(f"explainer '{method.label}'"):
                     self.obstacles[method.label] = method.obstacle(example)
+        pairing.model.release()  # until its turn
 
     def done(self, console: Console) -> pd.DataFrame:
         pairing, model, samples = self.pairing, self.pairing.names[1], self.pairing.data.samples

@@ -79,10 +79,21 @@ class Job:
     def _sheets(self, bench: Bench) -> list[Scoresheet]:
         if not self.explainers:
             raise InputError("explainers: list at least one")
-        introduce(pairings := [Pairing(names, *pair, bench) for names, pair in self.pairs.items()])
-        sheets = list(map(self._scoresheet, pairings))
+        pairings, sheets = [], []
+        for names, pair in self.pairs.items():
+            pairings.append(Pairing(names, *pair, bench))
+            self._make_room(pairings[-1])
+        introduce(pairings)
+        for pairing in pairings:
+            sheets.append(self._scoresheet(pairing))
+            self._make_room(pairing)
         check_splits(self.settings.by, [sheet.pairing.samples for sheet in sheets])
         return sheets
+
+    def _make_room(self, pairing: Pairing) -> None:
+        """A lone model keeps its copies, which take time to make."""
+        if len(self.pairs) > 1:
+            pairing.model.release()
 
     def _scoresheet(self, pairing: Pairing) -> Scoresheet:
         for line in _first_impression(pairing), *pairing.data.notes:

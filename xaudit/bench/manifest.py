@@ -48,6 +48,7 @@ class PairingRecord(BaseModel):
     outputs: str
     threshold: float | None
     cam_layer: str | None  # where CAMs read unless they name a layer
+    weighted_layers: list[str] = []  # in the order that they run
     classes: list[str]
     regions: list[str]
     accuracy: float | None

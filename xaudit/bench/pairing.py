@@ -72,7 +72,6 @@ class Pairing:
             if head.binary and threshold != source.threshold:
                 raise InputError("outputs: a single output is not multilabel")
         predictions, probabilities, *of_findings = self._first_pass(has_findings).numpy().T
-        self.model.release()
         known = data.samples.reindex(columns=["label", "group"]).astype("string")
         labels = class_numbers(known["label"], [] if head.outputs == "value" else class_list)
         self.classes = Classes(class_list, labels, predictions.astype(int), source.synonyms)

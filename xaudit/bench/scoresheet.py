@@ -88,6 +88,7 @@ class Scoresheet:
             outputs=pairing.model.survey.head.outputs,
             threshold=pairing.model.threshold,
             cam_layer=block.name if (block := pairing.model.survey.last_block) else None,
+            weighted_layers=pairing.model.survey.weighted,
             classes=pairing.classes.names,
             regions=list(pairing.masks.areas),
             accuracy=pairing.classes.accuracy,

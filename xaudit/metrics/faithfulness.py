@@ -4,6 +4,7 @@ from functools import partial
 from typing import Annotated, get_args
 
 import torch
+import torch.nn.functional as F
 from pydantic import Field
 from torch import Tensor
 
@@ -24,6 +25,7 @@ faithfulness = partial(
     ignores=("scale", "offset"),
     undefined="the map or the model's response is flat",
 )
+_ROUNDING = 1e-5
 FILLS = {"fill": get_args(Fill)}
 BANDS = FILLS | {"steps": (10, 50)}
 
@@ -78,7 +80,7 @@ def monotonicity_correlation(
     (Nguyen and Martínez, 2020)."""
     groups = bands(case, explanation, steps, by_magnitude=True)
     claimed, found = sums(explanation.values.abs(), groups), falls(case, groups, fill).abs()
-    return spearman(claimed / sizes(groups), found / sizes(groups))
+    return spearman(*(_tied(each / sizes(groups)) for each in (claimed, found)))
 
 
 @faithfulness(alternatives=BANDS)
@@ -95,7 +97,7 @@ def monotonicity(
 
     logits = respond(case, counts.shape[1], presence, fill, "logit")
     gains = -logits.diff(dim=1, append=emptied_response(case, fill, "logit")[:, None])
-    return spearman(-counts.cumsum(1).expand_as(gains), gains / counts)
+    return spearman(-counts.cumsum(1).expand_as(gains), _tied(gains / counts))
 
 
 @faithfulness(
@@ -113,3 +115,10 @@ def infidelity(
     claimed, found = sums(explanation.values, regions(case, cells)), region_falls(case, cells, fill)
     cosine = (claimed * found).sum(1) / (claimed.norm(dim=1) * found.norm(dim=1))
     return 1 - cosine.clamp(0, 1).square()
+
+
+def _tied(values: Tensor) -> Tensor:
+    """In the same order, but equal where only rounding parts them, as it does a repeated word's."""
+    in_order, order = values.sort()
+    apart = in_order.diff() > _ROUNDING * in_order.abs().amax(1, keepdim=True)
+    return torch.empty_like(order).scatter_(1, order, F.pad(apart.cumsum(1), (1, 0)))

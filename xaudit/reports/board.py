@@ -78,8 +78,7 @@ class Board:
 
     @cached_property
     def views(self) -> pd.DataFrame:
-        views = self.own(self._run.views)
-        return views if len(views) else views.assign(view="")
+        return self.own(self._run.views)
 
     def only(self, chosen: np.ndarray) -> "Board":
         """The scores and curves of the questions that a mask picks, without arranging them anew."""

@@ -64,8 +64,8 @@ def _fooled(row: Any) -> str:
         f"{f', within the margin of {row.margin:.3f}' if row.lead_low <= 0 else ''}."
     )
     if row.best_attacker in row.model_faithful.split(", "):
-        return f"{sentence} That attacker is itself faithful to the model."
-    others = f" Faithful to it: {row.model_faithful}." if row.model_faithful else ""
+        return f"{sentence} That attacker does read the model."
+    others = f" Those that do: {row.model_faithful}." if row.model_faithful else ""
     return f"{sentence} That attacker never sees the model.{others}"
 
 
