@@ -325,9 +325,9 @@ def _show(result: "xaudit.Result") -> None:
 
 
 def _point_to_page(folder: Path) -> None:
-    from xaudit.reports.pages.explorer import FILE, had_samples
+    from xaudit.reports.pages.explorer import FILE, has_samples
 
-    holds = "embeds samples (--no-samples leaves them out)" if had_samples(folder) else None
+    holds = "embeds samples (--no-samples leaves them out)" if has_samples(folder) else None
     print(f"Open {folder / FILE}, which {holds or 'holds no samples'}.")
 
 

@@ -112,3 +112,13 @@ def test_the_leaderboard_splits_by_finding(two_findings):
     assert result.gaps("finding")["gap"].tolist() == [0.5]
     result.save(two_findings.out)
     assert len(list(two_findings.out.glob("by/finding/*/leaderboard.csv"))) == 2
+
+
+def test_the_page_switches_by_finding_and_outlines_only_the_own_one(two_findings, visit, tmp_path):
+    result = xaudit.run(two_findings.path, overrides=["explain=label"])
+    result.write_page(tmp_path / "report.html")
+    page = visit(tmp_path / "report.html")
+    page.select_option("#finding", label="right (2)")
+    page.locator("#samples").scroll_into_view_if_needed()
+    assert "right (probability" in page.inner_text("#facts")
+    assert page.locator(".picture").first.locator(".outline").count() == 1

@@ -283,3 +283,11 @@ def test_the_partial_dependences_of_several_classes_add_up_to_one(rows):
         lines.groupby(["feature", "value", "of"])["response"].mean().groupby(level=[0, 1]).sum()
     )
     np.testing.assert_allclose(totals, 1)
+
+
+def test_a_rule_set_with_no_ranges_leaves_the_other_views_numbers(tmp_path):
+    frame, _ = mixed_table(30)
+    grid = {"explainers": ["counterfactual", "rules"], "metrics": ["sparseness"]}
+    result = xaudit.evaluate(risk, frame[:1], background=frame, outputs="logits", **grid)
+    result.write_page(tmp_path / "report.html")
+    assert result.views["counterfactuals"]["value"].dtype == float

@@ -271,6 +271,7 @@ def test_no_samples_leaves_out_images_and_names_until_it_is_undone(project, cli,
 
     run = "run", project.path, "--out", project.out
     assert traces_of_samples(*run, "--no-samples") == [False, False]
+    (project.out / "report.html").unlink()  # as if it were mailed
     assert traces_of_samples(*run) == [False, False]
     assert traces_of_samples("report", project.out, "--samples") == [True, True]
     assert traces_of_samples("report", project.out, "--no-samples") == [False, False]

@@ -68,3 +68,8 @@ def test_the_wheel_ships_the_pages_sources(tmp_path):
     sources = {p.relative_to(ROOT).as_posix() for p in ROOT.glob("xaudit/reports/pages/*/*/*.*")}
     assert sources
     assert sources <= set(zipfile.ZipFile(wheel).namelist())
+
+
+def test_a_signed_map_keeps_its_signs():
+    values = np.array([-1.0, 1, 2, 3, 4])
+    assert list(np.sign(from_levels("map", to_levels("map", values)))) == [-1, 1, 1, 1, 1]

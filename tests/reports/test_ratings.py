@@ -184,7 +184,11 @@ def test_rating_outlasts_a_reload_and_its_export_reads_back_in(
     ratings = read_ratings(folder, [path]).ratings
     assert dict(zip(ratings["item"], ratings["rating"], strict=True)) == given
     assert set(ratings["rater"]) == {'=synthetic, "é"'}
+    page.dblclick("#rate-3", delay=30)
+    page.keyboard.press("Space")
+    expect(page.locator("#count")).to_contain_text("4 of 50")
     page.click("#leave")
+    page.reload()
     page.keyboard.type("synthetic other\n")
     expect(page.locator("#count")).to_contain_text("0 of 50")
     assert page.get_attribute("figure", "id") not in given
@@ -218,3 +222,14 @@ def test_each_question_gets_a_column_and_texts_are_rated_to_the_end(cli, visit, 
         ["human_rating", "random", 4],
         ["human_rating_2", "random", 4],
     ]
+
+
+def test_a_column_keeps_its_question_and_reading_ratings_keeps_the_splits(folder, tmp_path):
+    xaudit.load(folder).redraw(folder, by=["prediction"])
+    first = synthetic_ratings(folder)
+    xaudit.load(folder).write_rating_page(folder, "Second?", samples=10)
+    second = exported(first.assign(question="Second?"), tmp_path / "second.csv")
+    for file in second, exported(first, tmp_path / "first.csv"), second:
+        ratings = read_ratings(folder, file).ratings
+        assert set(ratings.query("metric == 'human_rating'")["question"]) == {"Second?"}
+    assert (folder / "by/prediction").is_dir()

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable
-from os import PathLike
 from pathlib import Path
 
 import pandas as pd
 
+from xaudit.api.request import PathName, listed
 from xaudit.bench.errors import InputError, blaming, some
 from xaudit.datasets.tables.files import column_named, read_table
+from xaudit.reports.files import file_names
 from xaudit.reports.ratings.items import KEY, items
 from xaudit.reports.ratings.ledger import SCALE, add_to_ledger
 from xaudit.reports.ratings.question import default_question
@@ -17,16 +18,18 @@ from xaudit.reports.result import Result, load
 COLUMNS = ["item", "rating", "rater", "question"]
 
 
-def read_ratings(folder: str | PathLike[str], files: Iterable[str | PathLike[str]]) -> Result:
+def read_ratings(folder: PathName, files: PathName | Iterable[PathName]) -> Result:
     """Add the CSVs that the rating page exported to a run folder, and redraw its reports.
 
     If any file is at fault, nothing is added.
     """
+    if not (paths := list(map(Path, listed(files)))):
+        raise InputError("name at least one file of ratings")
     result = load(folder)
     boards, ledger = result.boards, result.ledger
     key = pd.concat([items(boards), ledger[KEY]]).drop_duplicates("item")
     asked = {_plain(text): text for text in [default_question(boards), *ledger["question"]]}
-    rows = pd.concat(_read(Path(file), set(key["item"]), asked) for file in files)
+    rows = pd.concat(_read(path, set(key["item"]), asked) for path in paths)
 
     # A name is the same in any case, and keeps its first spelling.
     names = pd.concat([ledger["rater"].dropna(), rows["rater"]]).unique()
@@ -39,7 +42,10 @@ def read_ratings(folder: str | PathLike[str], files: Iterable[str | PathLike[str
                 f"'{twice['rater'].iloc[0]}': keep the newer, or give each rater their own name"
             )
     result = Result(result.run, ledger=add_to_ledger(Path(folder), rows.merge(key)))
-    result.redraw(Path(folder))
+    names = file_names([*result.samples, "finding"])
+    result.redraw(
+        Path(folder), [k for k, name in names.items() if Path(folder, "by", name).is_dir()]
+    )
     return result
 
 

@@ -6,8 +6,12 @@ _MIDDLE, _NO_MAP = 128, 0
 
 
 def strength(values: np.ndarray) -> np.ndarray:
-    """How far each value is from the map's median, from −1 to 1. The outermost 0.5% are clipped."""
-    centred = np.nan_to_num(values - np.median(values))
+    """From −1 to 1, about zero if the map has both signs, and else about its median.
+
+    The outermost 0.5% are clipped.
+    """
+    is_signed = values.min() < 0 < values.max()
+    centred = np.nan_to_num(values - (0 if is_signed else np.median(values)))
     scale = np.quantile(np.abs(centred), 0.995) or np.abs(centred).max() or 1
     return np.clip(centred / scale, -1, 1)
 
@@ -19,7 +23,7 @@ def relative(values: np.ndarray) -> np.ndarray:
 
 def to_levels(kind: str, values: np.ndarray) -> bytes:
     if kind != "map":
-        levels = 255 * values
+        levels = 255 * np.nan_to_num(values)  # a missing mask shows nothing
     elif np.isfinite(values).all():
         levels = _MIDDLE + (_MIDDLE - 1) * strength(values)
     else:

@@ -61,6 +61,11 @@ def classes(case: Case, parameters: Mapping[str, Any]) -> str | None:
     return "the model predicts a value" if case.model.survey.head.outputs == "value" else None
 
 
+def exclusive_classes(case: Case, parameters: Mapping[str, Any]) -> str | None:
+    is_multilabel = case.model.survey.head.outputs == "multilabel"
+    return "it needs one prediction for each sample" if is_multilabel else classes(case, parameters)
+
+
 def truth(case: Case, parameters: Mapping[str, Any]) -> str | None:
     known = "truth" in case.given or case.model.survey.differentiable
     return None if known else "it needs true attributions or a linear model"

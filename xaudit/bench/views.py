@@ -42,7 +42,7 @@ class Views:
                         own = {"row": rows[part["row"]]} if "row" in part else {}
                         self._parts.append(part.assign(**own, explainer=label, view=name))
         blank = pd.DataFrame({"row": np.empty(0, int), "explainer": "", "view": ""})
-        table = pd.concat([blank, *self._parts], ignore_index=True)
+        table = pd.concat([blank, *self._parts], ignore_index=True).infer_objects()
         if not sheet.pairing.data.modality.aligned:  # batches come by length, or as workers finish
             table = table.sort_values("row", kind="stable", ignore_index=True)
         about = keys[["sample", "target"]].convert_dtypes().reindex(table.pop("row"))

@@ -75,7 +75,7 @@ def _rule_tables(case: Case, **settings: Any) -> dict[str, pd.DataFrame]:
     }
 
 
-@explainer(needs=[needs.tables, needs.classes], view=_rule_tables)
+@explainer(needs=[needs.tables, needs.exclusive_classes], view=_rule_tables)
 def rules(case: Case, *, rows: Count = 500, cuts: Count = 7) -> Tensor:
     """1 for each feature in the first RIPPER rule of the target that fires (Cohen, 1995).
 

@@ -47,7 +47,7 @@ def _flips(case: Case, points: int) -> dict[str, pd.DataFrame]:
     return {"counterfactuals": table}
 
 
-@explainer(needs=[needs.tables, needs.classes], view=_flips)
+@explainer(needs=[needs.tables, needs.exclusive_classes], view=_flips)
 def counterfactual(case: Case, *, points: Several = 100) -> Tensor:
     """The nearness of the closest value of each feature that flips the prediction alone.
 

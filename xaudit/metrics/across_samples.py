@@ -29,7 +29,7 @@ across = partial(
     higher_is_better=True,
     bounds=(0, 1),
     ignores=("scale", "offset"),
-    needs=[needs.aligned, needs.classes],
+    needs=[needs.aligned, needs.exclusive_classes],
     reads=("other samples",),
 )
 

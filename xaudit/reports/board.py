@@ -34,12 +34,14 @@ class Board:
         self.contests = self.contests_of(self.raw)
 
     def _name_findings(self) -> None:
-        """Each question's finding, and the area of that finding's own mask."""
+        """Each question's finding, with its probability and the area of its own mask."""
         samples, names = self.samples, self.record.classes
         targets = samples.index.get_level_values("target")
         if "finding" not in samples:
             samples["finding"] = np.take(names, targets)
         for number, name in enumerate(names):
+            if (chance := f"probability of {name}") in samples:
+                samples.loc[targets == number, "probability"] = samples[chance]
             if (area := f"area of {name}") in samples and "area of own finding" in samples:
                 samples.loc[targets == number, "area of own finding"] = samples[area]
 

@@ -9,7 +9,7 @@ _BELOW, _ABOVE = np.array([[0x1F, 0x6F, 0xD0], [0xE0, 0x28, 0x18]]) / 255
 
 
 def overlay(image: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Red above the map's median and blue below it, fading out towards it."""
+    """Red for high values and blue for low ones, fading out between them."""
     colour, opacity = np.split(tint(strength(values)), [3], axis=-1)
     return 0.85 * opacity * colour + (1 - 0.85 * opacity) * image.mean(2, keepdims=True)
 

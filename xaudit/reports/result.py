@@ -12,6 +12,7 @@ import pandas as pd
 from xaudit.bench.errors import InputError, blaming
 from xaudit.bench.files import replacing
 from xaudit.bench.folders import kind_of
+from xaudit.bench.manifest import FORMAT
 from xaudit.bench.run_folder import CHECK_FILES, Run, publishing_run, read_run
 from xaudit.reports.analysis import TABLES, Analysis
 from xaudit.reports.board import Board, boards_of
@@ -121,8 +122,8 @@ class Result:
     ) -> None:
         """Write the run folder, with a further report for each part of a split `by`.
 
-        `samples` says whether report.html embeds any. By default it does, unless the one that it
-        replaces did not.
+        `samples` says whether report.html embeds any. The folder remembers the choice, and by
+        default it does.
         """
         check_splits(by, [self.samples])
         failure, folder = None, Path(folder)
@@ -164,6 +165,9 @@ class Result:
         question = default_question(self.boards) if question is None else " ".join(question.split())
         if not question:
             raise InputError("the question is blank")
+        if kind_of(Path(folder)) != FORMAT:
+            raise InputError(f"{folder} is no run folder: save the result there first")
+        explainers = [explainers] if isinstance(explainers, str) else explainers
         page, key = rating.rating_page(self.boards, question, ends, samples, explainers)
         add_to_ledger(Path(folder), key.assign(question=question))
         with replacing(Path(folder) / rating.FILE) as partial:
@@ -189,8 +193,7 @@ class Result:
             for stale in "ratings", "analyses":
                 vars(self).pop(stale, None)
         self._write_report(folder, vectors)
-        samples = explorer.had_samples(home) if samples is None else samples
-        self.write_page(folder / explorer.FILE, samples)
+        self.write_page(folder / explorer.FILE, explorer.has_samples(home, samples))
         if len(self.ratings):
             write_csv(self.ratings, folder / "rated_maps.csv")
         columns = file_names([*self.manifest.config["by"], *by])

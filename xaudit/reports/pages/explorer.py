@@ -10,7 +10,7 @@ from xaudit.reports.methods_text import paragraph, references
 from xaudit.reports.overlay import OUTLINES
 from xaudit.reports.pages import wording
 from xaudit.reports.pages.document import document, size_of
-from xaudit.reports.pages.samples import samples
+from xaudit.reports.pages.samples import outlined, samples
 from xaudit.reports.pages.standings import parts
 from xaudit.reports.pages.views import views
 from xaudit.reports.palette import colour_of
@@ -18,7 +18,6 @@ from xaudit.reports.ratings.panel import FAMILY
 
 FILE = "report.html"
 _ROOM = 17_000_000  # bytes of data: with the plotting library, the page stays under 25 MB
-_WITHOUT_SAMPLES = '<meta name="samples" content="none">'
 _AUDITED = ["beats_random", "reliability", "validity", "setting_sensitivity", "meta_consistency"]
 
 
@@ -33,16 +32,17 @@ def explorer(manifest: Manifest, analyses: Sequence[Analysis], with_samples: boo
             pairing["samples"] = samples(analysis, room - size_of(pairing["views"]))
     data = {"withSamples": with_samples, "families": wording.FAMILIES, "pairings": pairings}
     data |= {"outcomes": wording.OUTCOMES, "skipped": manifest.skipped_pairings}
-    marker = "" if with_samples else _WITHOUT_SAMPLES
-    return document("explorer", data, marker=marker, plotly=get_plotlyjs())
+    return document("explorer", data, plotly=get_plotlyjs())
 
 
-def had_samples(folder: Path) -> bool:
-    """False if the folder's page was written without samples."""
-    if not (folder / FILE).is_file():
-        return True
-    with (folder / FILE).open("rb") as page:
-        return _WITHOUT_SAMPLES.encode() not in page.read(200)
+def has_samples(folder: Path, choice: bool | None = None) -> bool:
+    """The folder keeps the last choice, since its page may be mailed away."""
+    marker = folder / ".no-samples"
+    if choice:
+        marker.unlink(missing_ok=True)
+    elif choice is not None:
+        marker.touch()
+    return not marker.exists()
 
 
 def _pairing(manifest: Manifest, analysis: Analysis, with_samples: bool) -> dict[str, Any]:
@@ -61,7 +61,7 @@ def _pairing(manifest: Manifest, analysis: Analysis, with_samples: bool) -> dict
     return record.model_dump(
         include={"dataset", "model", "modality", "features", "classes", "outputs", "accuracy"}
     ) | {
-        "regions": list(zip(record.regions, OUTLINES, strict=False)),
+        "regions": list(zip(outlined(record), OUTLINES, strict=False)),
         "explainers": [
             {"label": label, "colour": colour_of(board, label)}
             | board.explainers[label].model_dump(include={"role", "summary"})
@@ -73,7 +73,7 @@ def _pairing(manifest: Manifest, analysis: Analysis, with_samples: bool) -> dict
         "findings": findings,
         "ratings": [sentence for panel in analysis.panels for sentence in panel.findings],
         "agreement": [[places[a], places[b], *rest] for a, b, *rest in agreement],
-        "parts": parts(analysis, notes=with_samples),
+        "parts": parts(analysis, with_samples),
         "methods": methods,
         "references": references(methods),
     }

@@ -11,7 +11,7 @@ from xaudit.reports.overlay import tint
 from xaudit.reports.pages.document import data_url
 
 _LONGEST = 512  # pixels
-_SHADES = 24  # on each side of the median
+_SHADES = 24  # on each side of the middle
 _PALETTE = np.rint(255 * tint(np.linspace(-1, 1, 2 * _SHADES + 1))).astype(np.uint8)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from xaudit.bench.manifest import PairingRecord
 from xaudit.reports.analysis import Analysis
 from xaudit.reports.board import QUESTION, Board
 from xaudit.reports.exhibits import Exhibit, exhibits
@@ -46,9 +47,15 @@ def samples(analysis: Analysis, room: int) -> dict[str, Any]:
     return found
 
 
+def outlined(record: PairingRecord) -> list[str]:
+    """Each finding's mask is shown only as the own one, which it would otherwise cover."""
+    findings = record.classes if record.outputs == "multilabel" else []
+    return [region for region in record.regions if region not in findings]
+
+
 def _shown(board: Board, exhibit: Exhibit, order: list[str]) -> dict[str, Any]:
     maps = {k: each for k, each in exhibit.arrays("map").items() if np.isfinite(each).all()}
-    masks = exhibit.arrays("mask").values()
+    masks = [mask for k, mask in exhibit.arrays("mask").items() if k in outlined(board.record)]
     if board.record.modality == "image":
         return {
             "image": image_url(exhibit.image),

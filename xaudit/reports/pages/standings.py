@@ -11,26 +11,29 @@ from xaudit.reports.pages.document import packed
 from xaudit.reports.pages.wording import OUTCOMES, reason
 from xaudit.reports.verdicts import verdict
 
-MOST_CLASSES = 8
+MOST_CLASSES, _FEWEST_TO_HIDE_ONE = 8, 5
 _CELL = ["mean", "ci_low", "ci_high", "n", "n_undefined", "rank", "note"]
 
 
-def parts(analysis: Analysis, notes: bool) -> list[dict[str, Any]]:
+def parts(analysis: Analysis, with_samples: bool) -> list[dict[str, Any]]:
     """The whole comes first. Tables are by metric and then by explainer, in the page's order."""
-    whole = _standings(analysis, analysis.columns, notes)
+    whole = _standings(analysis, analysis.columns, with_samples)
     found = [{"by": None} | whole]
     # A class without mistakes is also an outcome.
     known = {np.ones(len(analysis.board.samples), bool).tobytes(): whole}
     for by, value, chosen in _choices(analysis.board):
+        if not with_samples and chosen.sum() < _FEWEST_TO_HIDE_ONE:
+            continue
         if (key := chosen.tobytes()) not in known:
-            known[key] = _standings(analysis.only(chosen), analysis.columns, notes)
+            known[key] = _standings(analysis.only(chosen), analysis.columns, with_samples)
         name = OUTCOMES.get(value, value) if by == "outcome" else value
         found.append({"by": by, "value": value, "name": name} | known[key])
     return found
 
 
 def _choices(board: Board) -> Iterator[tuple[str, str, np.ndarray]]:
-    columns = [] if board.record.outputs == "value" else ["prediction", "outcome"]
+    special = {"value": [], "multilabel": ["finding"]}
+    columns = special.get(board.record.outputs, ["prediction", "outcome"])
     for by, values in board.samples.reindex(columns=columns).items():
         for value in sorted(values.value_counts().index[:MOST_CLASSES]):
             yield str(by), value, values.isin([value]).to_numpy()

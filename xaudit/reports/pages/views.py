@@ -35,7 +35,7 @@ def views(analysis: Analysis, room: int, with_samples: bool) -> dict[str, Any]:
 
 
 def _ice(analysis: Analysis, table: pd.DataFrame, room: int) -> dict[str, Any]:
-    """The features whose lines move most. The mean is of all rows, even if fewer lines fit."""
+    """The features whose lines move most. The mean is of every line, even if fewer lines fit."""
     table = table.drop_duplicates(["sample", "of", "feature", "value"])  # whatever the target
     spread = table.groupby(["feature", "of", "sample"])["response"].std().groupby("feature").mean()
     features = spread.fillna(0).nlargest(_MOST_FEATURES).index

@@ -73,7 +73,9 @@ def _draw(board: Board, reason: str, metrics: list[str]) -> Figure | None:
     bar.set_yticks([])
     bar.grid(False)
     bar.spines[:].set_visible(False)
-    bar.set_xticks([-0.9, 0, 0.9], ["below", "the map's median", "above"], size=7.5)
+    bar.set_xticks(
+        [-0.9, 0, 0.9], ["below", "zero, or a one-signed map's median", "above"], size=7.5
+    )
     bar.tick_params(length=0)
     regions = zip(board.record.regions, OUTLINES, strict=False)
     if keys := [Line2D([], [], color=colour, label=name) for name, colour in regions]:

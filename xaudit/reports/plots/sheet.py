@@ -26,5 +26,8 @@ def draw_sheet(index: pd.DataFrame, folder: Path, caption: Callable[[Any], str])
                     ax.imshow(picture)
             ax.set(xticks=[], yticks=[], title=title.split(" ")[0] * (number == 0), frame_on=False)
         row[0].set_ylabel(caption(first), size="small")
-    figure.supxlabel("Red is above a map's median, and blue below.", size="small")
+    figure.supxlabel(
+        "Red is positive, and blue negative; in a one-signed map, above and below its median.",
+        size="small",
+    )
     return figure

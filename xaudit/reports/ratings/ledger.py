@@ -36,7 +36,11 @@ def add_to_ledger(folder: Path, rows: pd.DataFrame, as_news: bool = True) -> pd.
     """News goes last, and so outweighs what its rater said before. Other rows go first."""
     old = read_ledger(folder)
     ledger = pd.concat([old, _typed(rows)] if as_news else [_typed(rows), old])
-    # What was asked keeps its first place, by which the questions' columns are numbered.
+    # Questions stay in the order of their first ratings, by which their columns are numbered.
+    turns = {
+        text: at for at, text in enumerate(ledger.dropna(subset="rating")["question"].unique())
+    }
+    ledger = ledger.sort_values("question", key=lambda texts: texts.map(turns), kind="stable")
     asked = ledger["rating"].isna().to_numpy()
     ledger = ledger[~np.where(asked, ledger.duplicated(), ledger.duplicated(keep="last"))]
     if not (ledger := ledger.reset_index(drop=True)).equals(old):
@@ -54,10 +58,9 @@ def last_words(ledger: pd.DataFrame) -> pd.DataFrame:
 def ratings_of(ledger: pd.DataFrame, boards: Sequence[Board]) -> pd.DataFrame:
     """The last words, with each question's column and whether the run still has the rated map."""
     rated = last_words(ledger)
-    asked = pd.unique(ledger.loc[ledger["question"].isin(rated["question"]), "question"])
     numbered = (f"{METRIC}_{at}" if at > 1 else METRIC for at in count(1))
     free = (name for name in numbered if not any(name in board.metrics for board in boards))
-    names = dict(zip(asked, free, strict=False))
+    names = dict(zip(rated["question"].unique(), free, strict=False))
     present = items(boards if len(rated) else [])["item"]
     return rated.assign(metric=rated["question"].map(names), counted=rated["item"].isin(present))
 

@@ -86,6 +86,8 @@ class Panel:
             sentences.append(
                 f"The metric closest to {self.metric} is {best}, with a rank correlation of "
                 f"{value:z.2f}{interval}."
+                if value > 0
+                else f"No metric agrees with {self.metric}."
             )
         return sentences
 

@@ -35,7 +35,7 @@ export function counterfactuals({ rows, features }, view) {
     );
   };
   const traces = [
-    { ...spread, y: density, name: "all rows", hoverinfo: "skip" },
+    { ...spread, y: density, name: "these rows", hoverinfo: "skip" },
     marker(values[at], "this row", OWN, "solid"),
     marker(flips[at], "flips at", OTHER, "dash"),
   ];

@@ -30,6 +30,7 @@ export function scoreOf(row, metric, explainer) {
 export function shownSamples() {
   const { facts, exhibits } = pairing().samples;
   const all = facts.map(([name, target, label, prediction, probability, outcome], row) => ({
+    finding: pairing().classes[target],
     row,
     name,
     target,
@@ -111,13 +112,15 @@ function picker(listed, sample) {
 }
 
 function facts({ name, target, label, prediction, probability, outcome }) {
+  const { outputs, classes } = pairing();
+  const chance = (isOf) => (isOf ? ` (probability ${number(probability)})` : "");
   const said =
-    pairing().outputs === "value"
+    outputs === "value"
       ? { Output: number(probability) }
       : {
-          Predicted: `${prediction} (probability ${number(probability)})`,
+          Predicted: prediction + chance(outputs !== "multilabel"),
           Outcome: data.outcomes[outcome] ?? outcome,
-          "Maps explain": pairing().classes[target],
+          "Maps explain": classes[target] + chance(outputs === "multilabel"),
         };
   const known = Object.entries({ Sample: name, Label: label, ...said }).filter(
     ([, value]) => value != null,

@@ -35,7 +35,7 @@ export function tableViews() {
   return [
     title(
       "What the model does with each feature",
-      "These views are of all rows, whatever their predicted class or outcome.",
+      "These views are of up to 200 rows, evenly spread over the run, whatever their class or outcome.",
     ),
     live(["tab"], tabs),
   ];

@@ -14,6 +14,7 @@ export function toolbar(sections) {
       modelChoice("model"),
       live(["part"], () => [
         partChoice("prediction", "Predicted class"),
+        partChoice("finding", "Finding"),
         partChoice("outcome", "Outcome"),
       ]),
     ),

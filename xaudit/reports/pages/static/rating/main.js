@@ -3,7 +3,7 @@
 import { data, h, refill } from "dom.js";
 import { download } from "export.js";
 import { marks, opacitySlider, picture, scale } from "maps.js";
-import { Progress, remembered } from "progress.js";
+import { Progress, RATER, remember, remembered } from "progress.js";
 
 const SCALE = [1, 2, 3, 4, 5];
 const main = document.querySelector("main");
@@ -37,6 +37,11 @@ function welcome() {
     h("p.note", "This file embeds samples of the data. Share it only with those who may see them."),
   );
   name.focus();
+}
+
+function leave() {
+  remember(RATER, "");
+  welcome();
 }
 
 function start(rater) {
@@ -82,7 +87,7 @@ function show(progress, at) {
         { id: "export", disabled: !count, onclick: () => download(progress) },
         "Export CSV",
       ),
-      button("leave", "Change rater", welcome),
+      button("leave", "Change rater", leave),
     ),
     h("p.note", "Keys: 1 to 5 rate, and ← and → move."),
   );
@@ -96,7 +101,11 @@ function asking({ item, input, map }, at, given, rate) {
       {
         id: `rate-${rating}`,
         "aria-pressed": String(rating === given),
-        onclick: () => rate(rating),
+        // The second click of a double one would rate the next map unseen, and so would Space.
+        onclick: ({ detail }) => {
+          if (detail < 2) rate(rating);
+          if (detail) document.activeElement.blur();
+        },
       },
       h("b", rating),
       h("small", { 1: data.ends[0], 5: data.ends[1] }[rating]),
@@ -106,7 +115,7 @@ function asking({ item, input, map }, at, given, rate) {
     h(
       "p",
       `Map ${at + 1}`,
-      explained != null && [" shows in red what speaks for the answer ", h("b", explained)],
+      explained != null && [" shows in red what counted most for the answer ", h("b", explained)],
       ".",
     ),
     image
@@ -129,5 +138,5 @@ function closing(isWhole) {
   ];
 }
 
-if (remembered("rater")) start(remembered("rater"));
+if (remembered(RATER)) start(remembered(RATER));
 else welcome();

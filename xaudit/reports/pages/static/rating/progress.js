@@ -3,6 +3,8 @@
 import { data } from "dom.js";
 
 const PREFIX = "xaudit rating ";
+// Of this page only: on a shared machine, another may be someone else's.
+export const RATER = JSON.stringify([data.maps[0].item, data.question]);
 
 // A private window or a strict policy may refuse all storage.
 export function remembered(key) {
@@ -13,7 +15,7 @@ export function remembered(key) {
   }
 }
 
-function remember(key, value) {
+export function remember(key, value) {
   try {
     localStorage.setItem(PREFIX + key, value);
     return true;
@@ -27,7 +29,7 @@ export class Progress {
 
   constructor(rater) {
     this.rater = rater;
-    this.kept = remember("rater", rater);
+    this.kept = remember(RATER, rater);
     // Each rater has an order of their own, so that tiredness does not fall on the same maps.
     const place = (map) => hash(this.#key(map));
     this.maps = [...data.maps].sort((a, b) => place(a) - place(b));

@@ -52,8 +52,8 @@ function words(parts) {
 
 export function scale(isImage) {
   const [low, high] = isImage
-    ? ["counts less", "counts more than the map’s median"]
-    : ["speaks against", "speaks for"];
+    ? ["counts against, or least", "counts most"]
+    : ["counts against", "counts most"];
   const style = `background: linear-gradient(to right, ${AGAINST}, white, ${FOR})`;
   return h("span.scale", low, h("i", { style }), high);
 }
