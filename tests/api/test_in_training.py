@@ -83,3 +83,18 @@ def test_the_callback_logs_scores_and_leaves_the_training_as_it_was(library, tmp
     logged = pd.read_csv(f"{logger.log_dir}/metrics.csv")["xaudit/deletion/rise"]
     assert logged.nunique() == 1 + 3
     assert logged.iloc[-1] == pytest.approx(scores_of(plain.net, inputs, rise, DELETION).mean())
+
+
+def test_a_metric_that_would_depend_on_its_batches_is_refused():
+    with pytest.raises(xaudit.InputError, match="reads other samples"):
+        xaudit.ExplanationMetric("consistency", "saliency")
+    with pytest.raises(xaudit.InputError, match="background"):
+        xaudit.ExplanationMetric("deletion", "saliency").update(
+            torch.nn.Linear(3, 2), torch.randn(4, 3)
+        )
+
+
+def test_a_module_that_has_kept_its_losses_can_be_copied():
+    model, inputs = cnn(), images()
+    model.kept = [{"loss": model(inputs).sum()}]
+    assert not xaudit.evaluate(model, inputs, explainers=["edges"], metrics=["mprt"]).failures

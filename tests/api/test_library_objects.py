@@ -220,3 +220,11 @@ def test_quantus_is_not_imported_unasked(monkeypatch):
         monkeypatch.delitem(sys.modules, name)
     maps_of(model := cnn(), images(1), captum.Saliency(model))
     assert "quantus" not in sys.modules
+
+
+def test_quantus_leaves_a_last_softmax_alone():
+    model, inputs = cnn(channels=1), images(2, 1, 8, 8)
+    entry = {"name": quantus.PixelFlipping(16, disable_warnings=True)}
+    squashing = torch.nn.Sequential(model, torch.nn.Softmax(1))
+    plain, squashed = (scores_of(each, inputs, "edges", entry) for each in (model, squashing))
+    assert list(squashed) == pytest.approx(list(plain))

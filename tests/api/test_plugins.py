@@ -361,3 +361,14 @@ def test_the_contract_finds_a_dataset_that_does_not_repeat():
     xaudit.dataset("unseeded")(lambda: [{"image": np.random.default_rng().random((8, 8))}])
     with pytest.raises(AssertionError, match="sample 0 differs"):
         xaudit.check_plugin("unseeded")
+
+
+def test_a_file_behind_a_setting_is_never_served_stale(tmp_path):
+    def written(maps, file=Path("other.txt")):
+        return [float(file.read_text())] * len(maps)
+
+    metric = xaudit.metric(higher_is_better=True)(written)
+    model, inputs, entry = cnn(), images(), {"name": metric, "file": str(tmp_path / "f.txt")}
+    for value in 1, 2:
+        (tmp_path / "f.txt").write_text(str(value))
+        assert scores_of(model, inputs, "edges", entry, model_id="m")[0] == value

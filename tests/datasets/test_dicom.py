@@ -1,4 +1,5 @@
 import hashlib
+import re
 import sys
 
 import numpy as np
@@ -10,6 +11,7 @@ from PIL import Image
 import xaudit
 from tests.helpers import cnn
 from xaudit import InputError
+from xaudit.datasets.dicom_patients import anonymised
 from xaudit.datasets.image_files import image_files, read_image
 
 pydicom = pytest.importorskip("pydicom")
@@ -182,3 +184,26 @@ def test_no_patient_reaches_any_result_and_each_ones_images_stay_together(projec
     assert samples["label"].tolist() == ["sick", "sick", "healthy"] * 2
     alias = f"sick/image-{hashlib.sha256(b'1.9.0').hexdigest()[:12]}"
     assert samples["sample"].tolist()[0:3:2] == [alias, "healthy/1.2.2"]
+
+
+def test_a_patient_is_found_however_written_and_a_class_that_holds_a_name_stays(tmp_path):
+    people = {
+        "NORMAL/Muller_Jurgen/a.dcm": {"PatientName": "Müller^Jürgen", "PatientID": "A1"},
+        "NORMAL/4455667/b.dcm": {"PatientName": "Jones^Norma", "PatientID": "0004455667"},
+        "SICK/H998877/c.dcm": {"PatientBirthDate": "19500302"},
+    }
+    more = {"SpecificCharacterSet": "ISO_IR 192"}
+    files = [write(tmp_path / name, **tags, **more) for name, tags in people.items()]
+    Image.new("L", (4, 4)).save(preview := files[0].with_name("preview.jpg"))
+    samples = pd.DataFrame(
+        {
+            "sample": [file.relative_to(tmp_path).as_posix() for file in [*files, preview]],
+            "label": ["NORMAL", "NORMAL", "SICK", "NORMAL"],
+            "group": [None, None, "H998877", None],
+            "born": [None, None, "02/03/1950", None],
+        }
+    )
+    found = anonymised(samples, [*files, preview])
+    assert list(found["label"]) == list(samples["label"])
+    assert found["sample"].nunique() == 4
+    assert not re.search("Muller|4455667|998877|/1950", found.to_csv())

@@ -7,6 +7,7 @@ import torch
 from PIL import Image
 
 import xaudit
+from tests.helpers import cnn, images, scores_of
 
 HALVES = """
 import torch
@@ -122,3 +123,12 @@ def test_the_page_switches_by_finding_and_outlines_only_the_own_one(two_findings
     page.locator("#samples").scroll_into_view_if_needed()
     assert "right (probability" in page.inner_text("#facts")
     assert page.locator(".picture").first.locator(".outline").count() == 1
+
+
+@pytest.mark.parametrize("classes", [None, ["1", "2", "3"]])
+def test_a_sigmoid_head_is_enough_for_each_finding_to_get_its_own_mask(classes):
+    model, masks = torch.nn.Sequential(cnn(), torch.nn.Sigmoid()), torch.zeros(2, 3, 20, 26)
+    masks[:, 0, :5], masks[:, 1, 5:7], masks[:, 2, 10:] = 1, 1, 1
+    options = {"masks": masks, "classes": classes, "threshold": 1e-9}
+    scores = scores_of(model, images(2), "constant", "relevance_mass", **options)
+    assert list(scores) == pytest.approx([0.25, 0.1, 0.5] * 2)

@@ -23,6 +23,11 @@ def reversed_first():
     return nn.Sequential(first(), Flip())
 
 
+def function(seed):
+    network = seeded(seed)
+    return lambda x: network(x)
+
+
 class Flip(nn.Module):
     def forward(self, x):
         return x.flip(1)
@@ -85,3 +90,10 @@ def test_a_model_is_not_compared_with_itself(config, project):
     project.config["metrics"] = [{"name": "model_agreement", "model": "b"}]
     scores = xaudit.run(config(a=FIRST, b=SECOND)).scores
     assert (scores["score"].notna() == (scores["model"] == "a")).all()
+
+
+def test_a_changed_predict_function_is_never_served_stale(config):
+    for seed, is_alike in (2, False), (1, True):
+        other = {"factory": "factories:function", "arguments": {"seed": seed}}
+        scores = xaudit.run(config(a=FIRST, b=other)).scores["score"]
+        assert np.allclose(scores, 1) == is_alike

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 import torch
+from captum.attr import IntegratedGradients, Saliency
+from torch import nn
 
 from tests.helpers import Linear, cnn, images, scores_of
 
@@ -27,3 +29,21 @@ def test_non_sensitivity_counts_both_kinds_of_error():
         np.testing.assert_allclose(
             scores_of(Linear(weight), inputs, maps, "non_sensitivity"), expected
         )
+
+
+@pytest.mark.parametrize(
+    "explainer",
+    ["deeplift_shap", {"name": "shapley_sampling", "segments": 6, "permutations": 2}],
+    ids=["baselines", "superpixels"],
+)
+def test_complete_explainers_have_no_gap(explainer):
+    assert scores_of(cnn(), images(), explainer, "completeness_gap").max() < 1e-3
+
+
+def test_a_captum_object_starts_from_zero_and_follows_the_shift():
+    model, rows = nn.Sequential(nn.Linear(4, 2)), torch.randn(12, 4) + 2
+    entry = {"name": IntegratedGradients(model), "n_steps": 2}
+    assert scores_of(model, rows, entry, "completeness_gap").max() < 1e-3
+    assert np.isnan(scores_of(model, rows, entry | {"baselines": 1.0}, "completeness_gap")).all()
+    entry = {"name": Saliency((model := cnn()).forward)}
+    assert scores_of(model, images(), entry, "input_invariance").max() < 1e-3

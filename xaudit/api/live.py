@@ -18,6 +18,7 @@ from xaudit.bench.errors import InputError, blaming
 from xaudit.bench.folders import claim
 from xaudit.bench.manifest import FORMAT
 from xaudit.bench.modalities.table.columns import Categorical
+from xaudit.bench.multilabel import findings_of
 from xaudit.bench.parameters import validate
 from xaudit.bench.registry import EXPLAINERS, METRICS, MODELS, Entry
 from xaudit.bench.sources import Outputs, Workspace
@@ -101,8 +102,9 @@ def evaluate(
     maps = {ready_made(label).reads[0]: values for label, values in own.items()}
     maps |= {} if truth is None else {"truth": truth}
     columns = {**(subgroups or {}), **label_columns(labels, classes, outputs), "group": groups}
-    if outputs == "multilabel" or "label" not in columns:
-        masks = by_finding(masks)
+    if outputs in (None, "multilabel"):
+        findings = findings_of(columns)
+        masks = by_finding(masks, classes or findings, is_certain=bool(outputs or findings))
     folder = None if out is None else claim(Path(out), FORMAT)
     data = InMemory(
         masks=masks,

@@ -10,7 +10,10 @@ from torchmetrics import Metric
 from xaudit.api.live import evaluate
 from xaudit.api.plugins.loading import adopted
 from xaudit.bench.errors import InputError
-from xaudit.bench.registry import METRICS, Entry
+from xaudit.bench.manifest import PairingRecord
+from xaudit.bench.registry import EXPLAINERS, METRICS, Entry
+
+_OTHERS = {"other samples", "other masks", "similar"}
 
 
 class ExplanationMetric(Metric):
@@ -34,6 +37,10 @@ class ExplanationMetric(Metric):
         bounds = zip(("plot_lower_bound", "plot_upper_bound"), plugin.bounds, strict=True)
         vars(self).update(bounds, higher_is_better=plugin.higher_is_better)  # they refuse to be set
         explainers = [] if explainer is None else [explainer]
+        name = explainer.get("name") if isinstance(explainer, Mapping) else explainer
+        for each in plugin, *([EXPLAINERS[name]] if isinstance(name, str) else []):
+            if _OTHERS & set(each.reads):
+                raise InputError(f"{each.label} reads other samples, so it needs `evaluate`")
         self._options = {"metrics": [metric], "explainers": explainers, **options}
         self.add_state("total", torch.zeros((), dtype=torch.float64, device="cpu"), "sum")
         for count in "defined", "undefined":
@@ -45,7 +52,10 @@ class ExplanationMetric(Metric):
             raise InputError("give either an explainer or, with each batch, its attributions")
         given: Mapping[str, Any] = {} if attributions is None else {"maps": attributions}
         result = evaluate(model, inputs, attributions=given, **self._options | batch)
-        if skipped := result.manifest.pairings[0].skipped:
+        (record,) = result.manifest.pairings
+        if _draws_on_background(record) and "background" not in self._options | batch:
+            raise InputError("pass `background`, or each batch would be its own")
+        if skipped := record.skipped:
             raise InputError(f"{skipped[0].metric} of {skipped[0].explainer}: {skipped[0].reason}")
         if result.failures:
             raise RuntimeError(result.failures[0])
@@ -56,3 +66,8 @@ class ExplanationMetric(Metric):
 
     def compute(self) -> Tensor:
         return self.total / self.defined
+
+
+def _draws_on_background(record: PairingRecord) -> bool:
+    settings = [each.parameters.values() for each in record.explainers.values()]
+    return record.modality == "table" or any("background" in each for each in settings)

@@ -1,6 +1,6 @@
 """Models that report several findings at once. Each is explained alone, against its own mask."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -17,7 +17,7 @@ from xaudit.bench.errors import InputError, unknown
 OWN_REGION = "own finding"
 
 
-def findings_of(samples: pd.DataFrame) -> list[str]:
+def findings_of(samples: Iterable[object]) -> list[str]:
     """Those that the dataset has labels for."""
     return [name.removeprefix(FINDING) for name in map(str, samples) if name.startswith(FINDING)]
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
+from uuid import uuid4
 
 import numpy as np
 
@@ -16,10 +18,11 @@ class Rival:
     pairing: "Pairing"
     classes: list[int]  # its number for each of ours
 
-    @property
+    @cached_property
     def key(self) -> str:
         pairing = self.pairing
-        return f"{pairing.names[1]} {pairing.model.key} {pairing.data_hash} {self.classes}"
+        model = pairing.model.key if pairing.source.fingerprint else uuid4()  # it has no safe hash
+        return f"{pairing.names[1]} {model} {pairing.data_hash} {self.classes}"
 
     def case(self, own: "Case", reads: Collection[str]) -> "Case":
         """The same samples and classes, as this model takes them."""

@@ -1,9 +1,8 @@
 """Keeping who a DICOM file is of out of every result, while a patient's images stay together."""
 
 import hashlib
-import re
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -11,10 +10,10 @@ from typing import Any
 import pandas as pd
 
 from xaudit.datasets.dicom import header_of
+from xaudit.datasets.identity import Identity
 from xaudit.datasets.image_files import read_as_dicom
 
-_IDENTIFIERS = ("PatientID", "OtherPatientIDs", "PatientBirthDate", "AccessionNumber")
-_SHORTEST_WITHIN_A_WORD = 5
+_PATHS = ("sample", "name")
 
 # A hash of an ID could be undone by trying every ID, and a number in order of meeting cannot.
 # It lasts as long as the process, so that a patient in two datasets is seen to be one.
@@ -22,50 +21,50 @@ _numbers: dict[str, int] = {}
 
 
 def anonymised(samples: pd.DataFrame, files: Sequence[Path | None]) -> pd.DataFrame:
-    """For each DICOM file: a numbered `group`, and no text that gives its patient away."""
-    rows = [row for row, file in enumerate(files) if file and read_as_dicom(file)]
-    if not rows:
+    """Among DICOM files: a numbered `group`, and no text that gives a patient away."""
+    dicoms = {row: file for row, file in enumerate(files) if file and read_as_dicom(file)}
+    if not dicoms:
         return samples
     table = samples.reindex(columns=dict.fromkeys([*samples, "group"])).astype(object)
-    records, aliases = table.to_dict("records"), Counter[str]()
-    for row in rows:
-        with warnings.catch_warnings(action="ignore"):
-            header = header_of(files[row])  # type: ignore[arg-type]
-            record, telling = records[row], _telling(header)
-            stated = None if pd.isna(record["group"]) else record["group"]
-            patient = stated or header.get("PatientID") or header.get("StudyInstanceUID")
-            alias = f"image-{_hashed(header.get('SOPInstanceUID'))}"
-        aliases[alias] += 1
-        alias += f"-{aliases[alias]}" * (aliases[alias] > 1)
-        for column, value in record.items():
-            if not isinstance(value, str) or not telling.search(value):
-                continue
-            if column in ("sample", "name"):
-                folders = PurePosixPath(value).parts[:-1]
-                kept = [folder for folder in folders if not telling.search(folder)]
-                record[column] = PurePosixPath(*kept, alias).as_posix()
-            elif not value.isdecimal() or len(value) >= _SHORTEST_WITHIN_A_WORD:
-                record[column] = None  # such as a label from a patient's folder, but not a 1
-        record["group"] = (
-            patient and f"patient {_numbers.setdefault(str(patient), len(_numbers) + 1)}"
-        )
+    records = table.where(table.notna(), None).to_dict("records")
+    people = {row: _person(file, records[row]) for row, file in dicoms.items()}
+    by_folder = {dicoms[row].parent: identity for row, (identity, _) in people.items()}
+    for row, file in enumerate(files):
+        if file and row not in people and file.parent in by_folder:  # such as a preview
+            people[row] = by_folder[file.parent], file.read_bytes()
+    telling, aliases = _telling_cells(records, people), Counter[str]()
+    for row, record in enumerate(records):
+        record |= {column: None for column, value in record.items() if (column, value) in telling}
+        if patient := record["group"]:
+            record["group"] = f"patient {_numbers.setdefault(str(patient), len(_numbers) + 1)}"
+        if row in people:
+            identity, instance = people[row]
+            aliases[alias := f"image-{hashlib.sha256(instance).hexdigest()[:12]}"] += 1
+            alias += f"-{aliases[alias]}" * (aliases[alias] > 1)
+            record |= {k: _path(record[k], identity, alias) for k in _PATHS if record.get(k)}
     return pd.DataFrame(records, samples.index)
 
 
-def _telling(header: Any) -> re.Pattern[str]:
-    """Finds the patient's name or numbers in a path."""
-    names = re.findall(r"[^\W\d_]{2,}", str(header.get("PatientName") or ""))
-    values = [header.get(key) or [] for key in _IDENTIFIERS]
-    numbers = [each for value in values for each in ([value] if isinstance(value, str) else value)]
-    patterns = ["(?!)"]
-    for text in filter(str.strip, map(str, names + numbers)):
-        pattern = r"[\W_]*".join(map(re.escape, filter(str.isalnum, text))) or "(?!)"
-        if len(text) < _SHORTEST_WITHIN_A_WORD:
-            alike = r"\d" if text.isdecimal() else r"[^\W\d_]"
-            pattern = f"(?<!{alike}){pattern}(?!{alike})"
-        patterns.append(pattern)
-    return re.compile("|".join(patterns), re.IGNORECASE)
+def _person(file: Path, record: dict[Any, Any]) -> tuple[Identity, bytes]:
+    """Who the file is of, and what tells it from other files. The record gets its patient."""
+    with warnings.catch_warnings(action="ignore"):
+        header, stated = header_of(file), record["group"]
+        record["group"] = stated or header.get("PatientID") or header.get("StudyInstanceUID")
+        return Identity.of(header, stated), str(header.get("SOPInstanceUID")).encode()
 
 
-def _hashed(instance: object) -> str:
-    return hashlib.sha256(str(instance).encode()).hexdigest()[:12]
+def _telling_cells(records: list[Any], people: dict[int, tuple[Identity, bytes]]) -> set[Any]:
+    """A label that names one of its many patients is a class, and gives nobody away."""
+    votes: defaultdict[tuple[str, str], dict[Identity, bool]] = defaultdict(dict)
+    for row, (identity, _) in people.items():
+        for column, value in records[row].items():
+            if isinstance(value, str) and column not in (*_PATHS, "group"):
+                votes[column, value][identity] = identity.is_named_by(value)
+    return {cell for cell, named in votes.items() if 2 * sum(named.values()) >= len(named)}
+
+
+def _path(path: object, identity: Identity, alias: str) -> object:
+    if not isinstance(path, str) or not identity.shows_in(path):
+        return path
+    kept = [folder for folder in PurePosixPath(path).parts[:-1] if not identity.shows_in(folder)]
+    return PurePosixPath(*kept, alias).as_posix()

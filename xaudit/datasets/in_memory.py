@@ -130,15 +130,20 @@ def label_columns(
     return {f"{FINDING}{name}": marks[at].astype("Int64") for at, name in enumerate(names)}
 
 
-def by_finding(masks: Any) -> Any:
-    """N×findings×H×W masks as a region for each finding, by its number."""
+def by_finding(masks: Any, names: Sequence[str], is_certain: bool) -> Any:
+    """N×findings×H×W masks as a region for each finding, by its name or else its number.
+
+    Until the model is known to have findings, their union comes first.
+    """
     if (
         isinstance(masks, Mapping | None)
         or getattr(masks, "ndim", 0) != 4
         or (masks == masks[:, :1]).all()
     ):
         return masks
-    return {str(at): masks[:, at] for at in range(masks.shape[1])}
+    keys = names if len(names) == masks.shape[1] else range(masks.shape[1])
+    union = {} if is_certain else {"mask": masks}
+    return union | {str(key): masks[:, at] for at, key in enumerate(keys)}
 
 
 def _texts(inputs: Any) -> list[str] | None:

@@ -1,6 +1,6 @@
 """How far a map is from properties that an attribution ought to have."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, get_args
 
@@ -9,10 +9,12 @@ from torch import Tensor, nn
 
 from xaudit.bench import needs
 from xaudit.bench.case import Case, Explanation, probe
+from xaudit.bench.errors import Undefined
 from xaudit.bench.maths import standardised
 from xaudit.bench.parameters import BLANK_FILL, Cells, Fill, Share
+from xaudit.bench.plugins import Explainer
 from xaudit.bench.probes.groups import region_falls, sums
-from xaudit.bench.probes.ordering import regions
+from xaudit.bench.probes.ordering import regions, segments
 from xaudit.bench.probes.responses import emptied_response, intact_response
 from xaudit.bench.registry import metric
 
@@ -26,13 +28,24 @@ def completeness_gap(case: Case, explanation: Explanation) -> Tensor:
 
     The baseline and the output are the explainer's own, or else the usual fill and the logit.
     """
-    own = explanation.explainer.parameters
-    start = (
-        needs.start_of(own) if "baseline" in own else own.get("fill") or case.modality.blank_fill
-    )
+    own, values = explanation.explainer.parameters, explanation.values.flatten(1).double()
+    if "segments" in own:  # each of a superpixel's pixels holds its whole value
+        groups = segments(case, own["segments"])
+        values = values / sums(torch.ones_like(values), groups).gather(1, groups)
     output = own.get("output", "logit")
-    change = intact_response(case, output) - emptied_response(case, start, output)
-    return (explanation.values.flatten(1).double().sum(1) / change - 1).abs()
+    blanks = [emptied_response(case, each, output) for each in _starts(case, explanation.explainer)]
+    return (values.sum(1) / (intact_response(case, output) - torch.stack(blanks).mean(0)) - 1).abs()
+
+
+def _starts(case: Case, explainer: Explainer) -> Sequence[Any]:
+    own = explainer.parameters
+    if explainer.origin == "Captum":
+        if "baselines" in own or case.model.survey.head.outputs == "probabilities":
+            raise Undefined("a Captum object must explain logits from its default baseline")
+        return ["zero"]
+    if "baseline" not in own:
+        return [own.get("fill") or case.modality.blank_fill]
+    return needs.usual_baselines(case) if own["baseline"] is None else [needs.start_of(own)]
 
 
 @axiom(

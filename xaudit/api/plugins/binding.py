@@ -98,7 +98,8 @@ class Classifier(nn.Module):
         network = private_copy(case.model.network(), case.inputs.device)
         if isinstance(network, nn.Module) and any(True for _ in network.children()):
             shared = {name: vars(network)[name] for name in ("_modules", "_parameters", "_buffers")}
-            vars(self).update(shared, network=network)
+            vars(self).update({name: dict(each) for name, each in shared.items()}, network=network)
+            self.add_module("the end", nn.Identity())  # Quantus takes off a Softmax that comes last
         else:
             self.network = network
         self._head, self._squashes = case.model.survey.head, probabilities

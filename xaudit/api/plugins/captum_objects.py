@@ -47,7 +47,13 @@ def captum_explainer(method: Any, model: Any) -> Explainer:
         work = partial(_attribute, method, layers, dict(keywords))
         return bound_fields(work, f"Captum's {name}.", code, keywords)
 
-    needs = [has_numbers, _plain_columns]
+    def channels_first(case: Case, _: object) -> str | None:
+        read = getattr(getattr(method, "grad_cam", method), "layer", None)
+        known = [each for k, each in case.model.survey.layers.items() if layers.get(k) is read]
+        is_wrong = read is not None and any(each.layout != "channels_first" for each in known)
+        return "Captum needs a layer whose channels come first" if is_wrong else None
+
+    needs = [has_numbers, _plain_columns, channels_first]
     return Explainer(
         name=name, label=name, function=bind, schema=Schema, origin="Captum", bind=bind, needs=needs
     )
@@ -114,6 +120,8 @@ def _following(forward: Any, twins: dict[int, Any]) -> Any:
     if id(forward) in twins:
         return twin(forward)
     if isinstance(forward, MethodType):
+        if forward.__name__ == "forward":  # called alone, it would miss the module's hooks
+            return twin(forward.__self__)
         return MethodType(forward.__func__, twin(forward.__self__))
     if isinstance(forward, nn.Module):
         return copy.deepcopy(forward, twins)

@@ -24,7 +24,7 @@ from xaudit.bench.user_code import importing_from, is_installed
 from xaudit.datasets.records import dataset_of
 
 Function = Callable[..., Any]
-_PATHS = {Path: ExistingPath, Path | None: ExistingPath | None}
+_PATHS = {Path: ExistingPath, Path | None: ExistingPath | None, list[Path]: list[ExistingPath]}
 
 
 class _Parameters(Schema):
@@ -180,12 +180,16 @@ class _Own:
                 annotation = eval(annotation, _space(self.function))
         if annotation is not parameter.empty:
             return _PATHS.get(annotation, annotation)
+        if isinstance(parameter.default, Path):
+            return _PATHS[Path]
         types = {bool: bool, int: int | float, float: float, str: str}
         return types.get(type(parameter.default), Any)
 
 
 def _listing(setting: object) -> list[object]:
-    """A folder's files, by size and time."""
+    """The files of any folders in it, by size and time."""
+    if isinstance(setting, list | tuple | dict):
+        return list(map(_listing, setting.values() if isinstance(setting, dict) else setting))
     files = sorted(setting.rglob("*")) if isinstance(setting, Path) and setting.is_dir() else []
     return [(str(f), f.stat().st_size, f.stat().st_mtime_ns) for f in files if f.is_file()]
 

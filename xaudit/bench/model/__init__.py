@@ -180,7 +180,8 @@ def wrap(
     # Two rows, since some layouts and reshapes only go wrong in a batch.
     pair = torch.stack([example[0], modality.partner(example[0])])
     survey = stored_survey(source, pair, key, meter, store)
-    if source.threshold is not None and survey.head.classes != 2:
+    takes_one = survey.head.classes == 2 or survey.head.outputs == "multilabel"
+    if source.threshold is not None and not takes_one:
         raise InputError("threshold: it applies to a model with two classes")
     return assembled(source, survey, key, example, modality, meter, store)
 
@@ -198,7 +199,7 @@ def assembled(
         network=lambda: source.network,
         survey=survey,
         key=key,
-        threshold=source.threshold,
+        threshold=None if survey.head.outputs == "multilabel" else source.threshold,
         device=example.device,
         room=Room(source.chunk or modality.chunk(example)),
         meter=meter,

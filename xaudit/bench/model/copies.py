@@ -7,6 +7,7 @@ from typing import TypeVar
 import torch
 from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval
+from torch.utils._pytree import tree_leaves
 
 N = TypeVar("N")
 
@@ -19,7 +20,7 @@ def private_copy(network: N, device: torch.device) -> N:
     detached = {
         id(value): value.detach().clone()
         for module in network.modules()
-        for value in vars(module).values()
+        for value in tree_leaves(vars(module))
         if isinstance(value, Tensor) and not value.is_leaf
     }
     with torch.no_grad():

@@ -54,8 +54,7 @@ def deeplift_shap(case: Case, *, baseline: Baseline | None = None) -> Tensor:
 
     By default they are the background, or for an image each of its fills.
     """
-    usual = ["background"] if case.modality.many else case.modality.choices["baseline"]
-    baselines = usual if baseline is None else [baseline]
+    baselines = needs.usual_baselines(case) if baseline is None else [baseline]
     return torch.stack([_mean_over(case, each) for each in baselines]).mean(0)
 
 
