@@ -222,7 +222,7 @@ def test_quantus_is_not_imported_unasked(monkeypatch):
     assert "quantus" not in sys.modules
 
 
-def test_quantus_leaves_a_last_softmax_alone():
+def test_quantus_leaves_a_last_softmax_alone(quantus):
     model, inputs = cnn(channels=1), images(2, 1, 8, 8)
     entry = {"name": quantus.PixelFlipping(16, disable_warnings=True)}
     squashing = torch.nn.Sequential(model, torch.nn.Softmax(1))

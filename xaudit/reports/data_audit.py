@@ -43,7 +43,7 @@ class DataAudit:
             patients = splits[first]["group"]
             shared = patients[patients.isin(splits[second]["group"].dropna())]
             counts = [shared.nunique(), len(shared)] if patients.notna().any() else [None, None]
-            between = (self.duplicates[["split", "copy_split"]] == (first, second)).all(axis=1)
+            between = (self.duplicates[["split", "copy_split"]] == [first, second]).all(axis=1)
             identical = self.duplicates.loc[between, "identical"]
             rows.append([first, second, *counts, identical.sum(), (~identical).sum()])
         table = pd.DataFrame(rows, columns=["split", "against", *_LEAKS])

@@ -59,7 +59,8 @@ def read_table(
                 raise InputError(
                     f"line {line} has more cells than others; name a file of plain lines .txt"
                 )
-            grid = pd.DataFrame(rows, dtype=object)
+            width = max(map(len, rows), default=0)
+            grid = pd.DataFrame([row + [""] * (width - len(row)) for row in rows], dtype=object)
         grid = grid.set_axis(grid.index + 1).fillna("").astype(_TEXT)
         return Found(_body(grid, wanted, header, prose), separator)
 

@@ -33,6 +33,7 @@ LONG = "hinglish → hindi → english → all"
 BEST = "hindi → english → hinglish"  # by the source
 ZEROED = f"{BEST}, Devanagari at zero"
 HATE = "hate"
+_ABOUT_A_POST = ["sample", "language", "in_all"]
 
 
 def runs(study: Study[Size], files: dict[str, Path]) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -61,7 +62,8 @@ def runs(study: Study[Size], files: dict[str, Path]) -> tuple[pd.DataFrame, pd.D
             **study.options,
         )
         own = explained.run.views[["sample", "word", "attribution"]]
-        own = own.merge(explained.samples[["sample", "language", "in_all"]])
+        # A reader drops a column that never varies, as `in_all` does if the test set is small.
+        own = own.merge(explained.samples.reindex(columns=_ABOUT_A_POST, fill_value="True"))
         predictions.append(tested.samples.assign(model=name, seed=seed, in_all="True"))
         words.append(own.assign(model=name, seed=seed))
     return _by_test_set(predictions), _by_test_set(words)
