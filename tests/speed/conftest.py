@@ -1,5 +1,6 @@
 """Each benchmark times xaudit and, where there is one, its fastest peer on the same work."""
 
+import gc
 import time
 
 import pytest
@@ -11,6 +12,7 @@ LINES = []
 def beside(benchmark, request):
     def race(ours, peer, rounds=3):
         peer()
+        gc.collect()  # or a full collection may fall on either side
         times = []
         for _ in range(rounds):
             start = time.perf_counter()

@@ -36,7 +36,7 @@ class Untangled(nn.Module):
 def race(beside, work, entry, peer):
     # `evaluate` needs a metric, and this is the cheapest.
     grid = {"explainers": [entry], "metrics": ["relevance_mass"], "masks": work.masks}
-    beside(lambda: work.evaluate(**grid), lambda: peer(work), rounds=1)
+    beside(lambda: work.evaluate(**grid), lambda: peer(work), rounds=work.rounds)
 
 
 def in_batches(kind, w):

@@ -107,15 +107,19 @@ def metrics_for(side):
 def test_metric(beside, name, size):
     cheap, parameters, peer = metrics_for(224 if size == "large" else 32)[name]
     work, reexplains = Work(size, (1024, 32) if cheap else (32, 2)), METRICS[name].reexplains
+    if name == "road":  # Quantus's raises on colour
+        first = next(each for each in work.model.modules() if isinstance(each, torch.nn.Conv2d))
+        work.x, first.weight.data = work.x[:, :1].contiguous(), first.weight.data[:, :1]
     source = {"explainers": ["saliency"]} if reexplains else {"attributions": {"maps": work.maps}}
 
     def run_peer():
         if not isinstance(peer, quantus.Metric):
             return peer(work)
         maps = None if reexplains else work.maps.numpy()
-        arrays = work.x.numpy(), work.y.numpy(), maps, work.masks.numpy()
+        arrays = {"x_batch": work.x.numpy(), "y_batch": work.y.numpy(), "a_batch": maps}
+        arrays |= {"s_batch": work.masks.numpy()} if "masks" in METRICS[name].reads else {}
         options = {"explain_func": saliency, "device": "cpu", "batch_size": work.batch}
-        return np.size(peer(work.model, *arrays, **options))
+        return np.size(peer(work.model, **arrays, **options))
 
     grid = source | {"metrics": [{"name": name} | parameters], "masks": work.masks}
-    beside(lambda: work.evaluate(**grid), run_peer, rounds=1)
+    beside(lambda: work.evaluate(**grid), run_peer, rounds=work.rounds)

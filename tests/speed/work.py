@@ -15,6 +15,7 @@ class Work:
         self.model = torchvision.models.resnet18().eval() if large else cnn()
         self.layer = self.model.layer4 if large else self.model[4]
         self.side, self.batch = (224, 8) if large else (32, 256)
+        self.rounds = 1 if large else 3
         self.x = images(counts[large], 3, self.side, self.side)
         self.y = torch.zeros(len(self.x), dtype=torch.long)
         self.maps = torch.rand_like(self.x[:, :1])

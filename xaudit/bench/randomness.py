@@ -31,8 +31,8 @@ class Streams:
         return torch.from_numpy(np.stack(draws)).to(self.device)
 
     def normal(self, name: str, *shape: int) -> Tensor:
-        # Half a step up, so that no draw is 0.
-        return torch.special.ndtri(self.uniform(name, *shape).double() + 2**-25).float()
+        # Half a step up, so that no draw is −1.
+        return self.uniform(name, *shape).mul_(2).add_(2**-24 - 1).erfinv_().mul_(2**0.5)
 
     def permutation(self, name: str, length: int) -> Tensor:
         """B×length, each row a shuffle of 0 … length − 1."""

@@ -66,8 +66,7 @@ def _moments(case: Case, samples: int, noise: float) -> tuple[Tensor, Tensor]:
 
 def _normal(random: Streams, name: str, count: int, shape: torch.Size) -> Tensor:
     """B×count×shape. Tokens come first in the draws, so a longer batch-mate changes nothing."""
-    uniform = random.uniform(name, shape[0], count, *shape[1:])
-    return uniform.mul_(2).add_(2**-24 - 1).erfinv_().mul_(2**0.5).transpose(1, 2)
+    return random.normal(name, shape[0], count, *shape[1:]).transpose(1, 2)
 
 
 def _ranges(case: Case) -> Tensor:
