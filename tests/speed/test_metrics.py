@@ -49,6 +49,18 @@ def grad_cams_change(w):
         CamMultImageConfidenceChange()(x, maps[:, 0].numpy(), targets, w.model)
 
 
+def smooth_mprt(w):
+    metric = quantus.SmoothMPRT(nr_samples=5, skip_layers=True, **QUIET)
+    how = {"explain_func": quantus.explain, "explain_func_kwargs": {"method": "Saliency"}}
+    metric(w.model, w.x.numpy(), w.y.numpy(), None, device="cpu", batch_size=w.batch, **how)
+
+
+def focus(w):
+    """It is spared making the mosaics."""
+    how = {"explain_func": saliency, "custom_batch": np.tile([1, 0, 0, 1], (len(w.x), 1))}
+    quantus.Focus(**QUIET)(w.model, w.x.numpy(), w.y.numpy(), batch_size=w.batch, **how)
+
+
 def metrics_for(side):
     """Whether each is cheap, its parameters, and its peer."""
     values, steps, regions = 3 * side**2, {"steps": 48}, {"cells": 8}
@@ -81,7 +93,9 @@ def metrics_for(side):
         "relative_representation_stability": (
             False,
             {},
-            quantus.RelativeRepresentationStability(10, layer_indices=[-2], **QUIET),
+            quantus.RelativeRepresentationStability(
+                10, layer_names=["avgpool" if side > 32 else "6"], **QUIET
+            ),
         ),
         "consistency": (True, {}, quantus.Consistency(**QUIET)),
         "sparseness": (True, {}, quantus.Sparseness(**QUIET)),
@@ -99,6 +113,9 @@ def metrics_for(side):
         "input_invariance": (True, {}, quantus.InputInvariance(**QUIET)),
         "completeness_gap": (True, {}, quantus.Completeness(**ZERO)),
         "average_drop": (True, {}, grad_cams_change),
+        "increase_in_confidence": (True, {}, grad_cams_change),
+        "smooth_mprt": (False, {}, smooth_mprt),
+        "focus": (True, {}, focus),
     }
 
 
@@ -107,9 +124,13 @@ def metrics_for(side):
 def test_metric(beside, name, size):
     cheap, parameters, peer = metrics_for(224 if size == "large" else 32)[name]
     work, reexplains = Work(size, (1024, 32) if cheap else (32, 2)), METRICS[name].reexplains
-    if name == "road":  # Quantus's raises on colour
-        first = next(each for each in work.model.modules() if isinstance(each, torch.nn.Conv2d))
+    first = next(each for each in work.model.modules() if isinstance(each, torch.nn.Conv2d))
+    if name == "input_invariance":  # Quantus's raises without a bias
+        first.bias = torch.nn.Parameter(torch.zeros(first.out_channels))
+    if name == "road":  # and this on colour
         work.x, first.weight.data = work.x[:, :1].contiguous(), first.weight.data[:, :1]
+    if name == "focus":  # so that some samples lack the target
+        work.model.get_submodule("fc" if size == "large" else "8").bias.data[0] -= 9
     source = {"explainers": ["saliency"]} if reexplains else {"attributions": {"maps": work.maps}}
 
     def run_peer():
