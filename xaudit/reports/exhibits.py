@@ -30,7 +30,7 @@ class Exhibit:
     @property
     def input_bytes(self) -> bytes:
         row = self.rows["input", ""]
-        return getattr(row, "levels", b"") + row.values.tobytes()
+        return row.levels + row.values.tobytes()
 
     def names(self, kind: str) -> list[str]:
         return [name for own, name in self.rows if own == kind]
@@ -40,8 +40,7 @@ class Exhibit:
 
     def array(self, kind: str, name: str) -> np.ndarray:
         row = self.rows[kind, name]
-        levels = getattr(row, "levels", b"")
-        return (from_levels(kind, levels) if levels else row.values).reshape(row.shape)
+        return (from_levels(kind, row.levels) if row.levels else row.values).reshape(row.shape)
 
 
 def exhibits(gallery: pd.DataFrame, reasons: Collection[str] = ()) -> dict[Question, Exhibit]:
