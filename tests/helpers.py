@@ -8,6 +8,7 @@ from scipy.special import comb
 from torch import nn
 
 import xaudit
+from xaudit.api.contract.trials import mixed_rows
 from xaudit.bench.manifest import ExplainerRecord, Manifest, MetricRecord, PairingRecord
 from xaudit.bench.run_folder import Run
 from xaudit.reports.result import Result
@@ -178,15 +179,7 @@ def result_of(
 def mixed_table(count=80, seed=0):
     """Numbers with gaps, whole numbers, text and truth values, and labels that follow them."""
     random = np.random.default_rng(seed)
-    frame = pd.DataFrame(
-        {
-            "size": random.normal(10, 3, count).round(2),
-            "age": random.integers(20, 90, count),
-            "site": random.choice(["north", "south", "west"], count),
-            "smoker": random.random(count) < 0.4,
-            "dose": np.where(random.random(count) < 0.15, np.nan, random.random(count).round(2)),
-        }
-    )
+    frame = mixed_rows(random, count)
     return frame, (risk(frame) + random.normal(0, 0.5, count) > 0).astype(int)
 
 

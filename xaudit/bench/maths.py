@@ -33,6 +33,10 @@ def unit_range(values: Tensor) -> Tensor:
     return raised / per_sample(raised.flatten(1).amax(1), values)
 
 
+def share_inside(mass: Tensor, mask: Tensor) -> Tensor:
+    return (mass * mask).sum(1) / mass.sum(1)
+
+
 def entropy(masses: Tensor) -> Tensor:
     """In nats, of each row's shares."""
     shares = masses.double() / masses.sum(1, keepdim=True, dtype=torch.float64)

@@ -13,6 +13,7 @@ from torch import Tensor
 from xaudit.bench.case import Case, stored_probe
 from xaudit.bench.classes import FINDING, UNKNOWN, Classes, plain
 from xaudit.bench.errors import InputError, unknown
+from xaudit.bench.probes.responses import logits
 
 OWN_REGION = "own finding"
 
@@ -23,12 +24,11 @@ def findings_of(samples: Iterable[object]) -> list[str]:
 
 
 @stored_probe
-@torch.no_grad()
 def finding_probabilities(case: Case) -> Tensor:
     """B×(2 + findings): the likeliest finding, its probability, and that of each."""
-    logits = case.model.all_logits(case.inputs)
-    each, likeliest = case.model.probabilities(logits), logits.argmax(1, True)
-    each = each.masked_fill(~logits.isfinite(), torch.nan)
+    found = logits(case)
+    each, likeliest = case.model.probabilities(found), found.argmax(1, True)
+    each = each.masked_fill(~found.isfinite(), torch.nan)
     return torch.cat([likeliest, each.gather(1, likeliest), each], 1)
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 from pydantic import (
     AfterValidator,
@@ -63,6 +63,7 @@ Share = Annotated[float, Field(gt=0, lt=1)]
 Positive = Annotated[float, Field(gt=0)]
 ExistingPath = Annotated[Path, AfterValidator(_existing)]
 Fill = Literal["zero", "blur", "mean", "background", "delete"]
+FILLS = {"fill": get_args(Fill)}  # as a metric's alternatives, for the audit
 Cell = float | str | bool | None
 Baseline = Annotated[Fill | float | list[Cell] | dict[str, Cell], BeforeValidator(_plain_row)]
 Names = Annotated[

@@ -15,7 +15,7 @@ from xaudit.bench import needs
 from xaudit.bench.case import Case, Explanation, probe
 from xaudit.bench.cells import FAILED, maps_of
 from xaudit.bench.errors import Undefined
-from xaudit.bench.maths import standardised
+from xaudit.bench.maths import share_inside, standardised
 from xaudit.bench.panel import panel_rows
 from xaudit.bench.parameters import Cells
 from xaudit.bench.probes.groups import sizes, sums
@@ -73,7 +73,7 @@ def focus(case: Case, explanation: Explanation) -> Tensor:
     tiles lack the target (Arias-Duart et al., 2022)."""
     mosaic, is_own = _mosaic(case)
     mass = mosaic.explain(explanation.explainer).values.flatten(1).double().relu()
-    return (mass * is_own).sum(1) / mass.sum(1)
+    return share_inside(mass, is_own)
 
 
 @probe

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any, get_args
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -11,7 +11,7 @@ from xaudit.bench import needs
 from xaudit.bench.case import Case, Explanation, probe
 from xaudit.bench.errors import Undefined
 from xaudit.bench.maths import standardised
-from xaudit.bench.parameters import BLANK_FILL, Cells, Fill, Share
+from xaudit.bench.parameters import BLANK_FILL, FILLS, Cells, Fill, Share
 from xaudit.bench.plugins import Explainer
 from xaudit.bench.probes.groups import region_falls, sums
 from xaudit.bench.probes.ordering import regions, segments
@@ -51,7 +51,7 @@ def _starts(case: Case, explainer: Explainer) -> Sequence[Any]:
 @axiom(
     bounds=(0, 1),
     ignores=("scale",),
-    alternatives={"fill": get_args(Fill), "tolerance": (0.001, 0.1)},
+    alternatives=FILLS | {"tolerance": (0.001, 0.1)},
 )
 def non_sensitivity(
     case: Case,

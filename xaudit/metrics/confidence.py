@@ -1,7 +1,6 @@
 """What is left of the probability when the input is dimmed by its own map."""
 
 from functools import partial
-from typing import get_args
 
 import torch
 from torch import Tensor
@@ -10,7 +9,7 @@ from xaudit.bench import needs
 from xaudit.bench.case import Case, Explanation, probe
 from xaudit.bench.errors import Undefined
 from xaudit.bench.maths import is_flat, pearson, unit_range
-from xaudit.bench.parameters import BLANK_FILL, Fill
+from xaudit.bench.parameters import BLANK_FILL, FILLS, Fill
 from xaudit.bench.probes.neighbors import rewritten
 from xaudit.bench.probes.responses import fills, intact_response, respond
 from xaudit.bench.registry import metric
@@ -22,7 +21,7 @@ confidence = partial(
     ignores=("scale", "offset"),
     undefined="the target's probability is zero",
     needs=[needs.numbers, needs.classes],
-    alternatives={"fill": get_args(Fill)},
+    alternatives=FILLS,
 )
 
 

@@ -1,7 +1,7 @@
 """Whether attributions predict what removing features does."""
 
 from functools import partial
-from typing import Annotated, get_args
+from typing import Annotated
 
 import torch
 import torch.nn.functional as F
@@ -10,7 +10,7 @@ from torch import Tensor
 
 from xaudit.bench.case import Case, Explanation
 from xaudit.bench.maths import pearson, spearman, standardised
-from xaudit.bench.parameters import BLANK_FILL, Cells, Fill, Several, Share
+from xaudit.bench.parameters import BLANK_FILL, FILLS, Cells, Fill, Several, Share
 from xaudit.bench.probes.groups import bands, falls, region_falls, sizes, sums
 from xaudit.bench.probes.ordering import regions
 from xaudit.bench.probes.responses import emptied_response, respond
@@ -26,7 +26,6 @@ faithfulness = partial(
     undefined="the map or the model's response is flat",
 )
 _ROUNDING = 1e-5
-FILLS = {"fill": get_args(Fill)}
 BANDS = FILLS | {"steps": (10, 50)}
 
 

@@ -9,16 +9,16 @@ from torch import Tensor
 from xaudit.bench import needs
 from xaudit.bench.case import Case, Explanation
 from xaudit.bench.maths import per_sample, top_count
-from xaudit.bench.parameters import BLANK_FILL, START_FILL, Cells, Count, Fill, Share, Unit
+from xaudit.bench.parameters import BLANK_FILL, FILLS, START_FILL, Cells, Count, Fill, Share, Unit
 from xaudit.bench.probes.curves import area, removal_curve
 from xaudit.bench.probes.ordering import ordering
 from xaudit.bench.probes.responses import intact_response, respond
 from xaudit.bench.registry import metric
 
 game = partial(metric, family="games", ignores=("scale", "offset"))
-MOVES = {"fill": get_args(Fill), "unit": get_args(Unit)}
+MOVES = FILLS | {"unit": get_args(Unit)}
 ERASER_SHARES = [0.01, 0.05, 0.1, 0.2, 0.5]
-PATCHES = {"fill": get_args(Fill), "cells": (7, 14)}
+PATCHES = FILLS | {"cells": (7, 14)}
 CURVES = MOVES | {"steps": (10, 50)}
 
 
@@ -111,7 +111,7 @@ def region_perturbation(
     bounds=(None, 1),
     undefined="the target's probability is zero",
     needs=[needs.classes],
-    alternatives={"fill": get_args(Fill)},
+    alternatives=FILLS,
 )
 def irof(
     case: Case, explanation: Explanation, *, steps: Count = 100, fill: Fill = BLANK_FILL

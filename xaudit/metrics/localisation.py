@@ -8,7 +8,7 @@ from torch import Tensor
 from xaudit.bench import needs
 from xaudit.bench.case import Case, Explanation
 from xaudit.bench.errors import Undefined
-from xaudit.bench.maths import centred_ranks, median, top_count
+from xaudit.bench.maths import centred_ranks, median, share_inside, top_count
 from xaudit.bench.parameters import Share
 from xaudit.bench.probes.ordering import ordering, tie_order
 from xaudit.bench.registry import metric
@@ -113,10 +113,6 @@ def _overlap(
     marked = mask.sum(1).double()
     count = marked if top is None else top_count(top, units)
     return (mask * (places.flatten(1) < count[:, None])).sum(1).double(), count, marked
-
-
-def share_inside(mass: Tensor, mask: Tensor) -> Tensor:
-    return (mass * mask).sum(1) / mass.sum(1)
 
 
 def _mask(case: Case, region: str | None) -> Tensor:

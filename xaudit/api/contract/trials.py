@@ -82,9 +82,9 @@ def _vit() -> nn.Module:
     return network
 
 
-def _table(name: str, model: object, count: int = 40, **more: bool) -> Trial:
-    random = np.random.default_rng(0)
-    rows = pd.DataFrame(
+def mixed_rows(random: np.random.Generator, count: int) -> pd.DataFrame:
+    """Numbers with gaps, whole numbers, text and truth values."""
+    return pd.DataFrame(
         {
             "size": random.normal(10, 3, count).round(2),
             "age": random.integers(20, 90, count),
@@ -93,6 +93,11 @@ def _table(name: str, model: object, count: int = 40, **more: bool) -> Trial:
             "dose": np.where(random.random(count) < 0.15, np.nan, random.random(count).round(2)),
         }
     )
+
+
+def _table(name: str, model: object, count: int = 40, **more: bool) -> Trial:
+    random = np.random.default_rng(0)
+    rows = mixed_rows(random, count)
     risk = 0.4 * (rows["size"] - 10) + 1.5 * (rows["site"] == "south") - (rows["age"] > 55)
     truth = random.normal(size=rows.shape)
     known = {"labels": (risk > 0).to_numpy(), "masks": truth > -0.3, "truth": truth}

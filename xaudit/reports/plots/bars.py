@@ -13,7 +13,7 @@ _MOST_FEATURES, _MOST_WORDS, _MOST_ACROSS = 10, 22, 8
 def draw_bars(board: Board, reason: str) -> Figure | None:
     kept = board.gallery[board.gallery["reason"] == reason]
     drawn = set(kept.loc[kept["kind"] == "map", "name"])
-    labels = [label for label in style.in_role_order(board) if label in drawn]
+    labels = [label for label in board.in_role_order() if label in drawn]
     labels = [k for k in labels if board.explainers[k].sees_model][:_MOST_ACROSS] or labels[
         :_MOST_ACROSS
     ]

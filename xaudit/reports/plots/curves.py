@@ -44,6 +44,6 @@ def draw(analysis: Analysis) -> Figure | None:
         ax.set_title(f"{board.heading(game)}, {title}\nn = {len(flags)}{warning}")
         ax.set(xlim=(0, 1), xlabel="share of features moved", ylabel="mean probability")
         ax.label_outer()
-    order = [label for label in style.in_role_order(board) if label in lines]
+    order = [label for label in board.in_role_order() if label in lines]
     figure.legend([lines[label] for label in order], order, loc="outside right center")
     return figure

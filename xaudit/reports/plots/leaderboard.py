@@ -10,7 +10,7 @@ from xaudit.reports.plots import style
 
 
 def draw(analysis: Analysis) -> Figure:
-    board, order = analysis.board, style.in_role_order(analysis.board)
+    board, order = analysis.board, analysis.board.in_role_order()
     verdicts = analysis.audit.set_index("metric")["verdict"].fillna("no verdict")
     size = style.panel_width(board.metrics), 0.8 + 0.21 * len(order)
     figure, axes = style.panels(len(board.metrics), 5, size, style.room_for(order), sharey=True)

@@ -33,7 +33,7 @@ def _draw(board: Board, reason: str, metrics: list[str]) -> Figure | None:
         return draw_bars(board, reason)
     kept = board.gallery[board.gallery["reason"] == reason]
     drawn = set(kept.loc[kept["kind"] == "map", "name"])
-    labels = [label for label in style.in_role_order(board) if label in drawn]
+    labels = [label for label in board.in_role_order() if label in drawn]
     # Controls look the same on every sample, so they go first when the row is full.
     labels = labels[: max(_MOST_ACROSS, len(drawn - set(board.with_role("control"))))]
     if not labels:

@@ -93,10 +93,6 @@ def panel_width(titles: Collection[str]) -> float:
     return max(1.9, 1.2 * room_for(titles), 4.4 / len(titles))
 
 
-def in_role_order(board: Board) -> list[str]:
-    return board.in_role_order()
-
-
 def line(board: Board, label: str) -> dict[str, Any]:
     """Cool for methods, warm for adversaries, grey for controls; thin if blind to the model."""
     explainer = board.explainers[label]
